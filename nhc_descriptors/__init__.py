@@ -1,0 +1,46 @@
+"""Conformer-aware descriptors for N-heterocyclic carbene ligands and their palladium complexes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nhc_descriptors.core.errors import CalculationError as CalculationError
+    from nhc_descriptors.core.errors import InputError as InputError
+    from nhc_descriptors.core.errors import NhcError as NhcError
+    from nhc_descriptors.core.errors import StructureError as StructureError
+    from nhc_descriptors.ligands.catalogue import list_ligands as list_ligands
+    from nhc_descriptors.ligands.ligand import Ligand as Ligand
+    from nhc_descriptors.sterics.measure import measure_sterics as measure_sterics
+    from nhc_descriptors.study.folder import Study as Study
+    from nhc_descriptors.study.running import run as run
+    from nhc_descriptors.study.single_steps import build as build
+    from nhc_descriptors.study.single_steps import search_conformers as search_conformers
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that a command loads only the libraries that it needs.
+_HOMES = {
+    "CalculationError": "core.errors",
+    "InputError": "core.errors",
+    "NhcError": "core.errors",
+    "StructureError": "core.errors",
+    "list_ligands": "ligands.catalogue",
+    "Ligand": "ligands.ligand",
+    "measure_sterics": "sterics.measure",
+    "Study": "study.folder",
+    "run": "study.running",
+    "build": "study.single_steps",
+    "search_conformers": "study.single_steps",
+}
+__all__ = list(_HOMES)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,148 @@
+"""The ``nhc`` command. Exit status: 0 all done, 1 some items failed, 2 bad usage or input."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import nhc_descriptors as nhc
+from nhc_descriptors.cli.options import LIGAND_HELP, AsJson, Jobs, Settings, WorkflowName, assignments, atom_numbers
+from nhc_descriptors.cli.output import progress_bar, say, show_table
+from nhc_descriptors.core.errors import InputError, NhcError
+
+if TYPE_CHECKING:
+    from nhc_descriptors.study.results import Failure
+
+app = typer.Typer(
+    help="Descriptors for N-heterocyclic carbene ligands and their palladium complexes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_KEY_COLUMNS = ["free__vbur_4.0__C2__mean", "trans__quadrupole_anisotropy__mean"]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(nhc.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def run(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="STUDY", help="The study folder.")],
+    ligands: Annotated[list[str] | None, typer.Argument(metavar="LIGAND...", help=LIGAND_HELP)] = None,
+    workflow: WorkflowName = None,
+    jobs: Jobs = None,
+    settings: Settings = None,
+) -> None:
+    """Compute descriptors. Run again to resume or to add ligands."""
+    changes = assignments("--set", settings)
+    with progress_bar() as progress:
+        study = nhc.run(ligands or [], output, workflow=workflow, settings=changes, jobs=jobs, progress=progress)
+    table = study.descriptors
+    show_table(["ligand", *_KEY_COLUMNS], table.reindex(columns=_KEY_COLUMNS).itertuples())
+    count = sum(not column.startswith("meta__") for column in table.columns)
+    say(f"{count} descriptors for each of {len(table)} ligands are in {output / 'descriptors.csv'}")
+    _report(study.problems())
+
+
+@app.command()
+def build(
+    ligands: Annotated[list[str], typer.Argument(metavar="LIGAND...", help=LIGAND_HELP)],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
+    jobs: Jobs = None,
+) -> None:
+    """Build each ligand's cis, trans, pdcl2 and free structures."""
+    built = nhc.build(ligands, output, jobs=jobs)
+    say(f"{sum(map(len, built.structures.values()))} structures are in {output}")
+    _report(built.failures)
+
+
+@app.command()
+def conformers(
+    ligand: Annotated[str, typer.Argument(metavar="LIGAND", help=LIGAND_HELP)],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.xyz", help="The ensemble to write.")],
+    species: Annotated[str, typer.Option(help="cis, trans, pdcl2 or free.")] = "trans",
+    workflow: WorkflowName = None,
+    settings: Settings = None,
+) -> None:
+    """Search one species' conformers with GFN-FF."""
+    found = nhc.search_conformers(ligand, species, output, workflow=workflow, settings=assignments("--set", settings))
+    say(f"{len(found)} conformers are in {output}")
+
+
+@app.command()
+def sterics(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A structure file, with one frame or many.")],
+    center: Annotated[int, typer.Option("--center", "--centre", help="The central atom, counted from 1.")],
+    exclude: Annotated[list[str] | None, typer.Option(metavar="I,J", help="Atoms to leave out: 1,2,5-7.")] = None,
+    radius: Annotated[float, typer.Option(help="The sphere's radius in Å.")] = 3.5,
+    convention: Annotated[str, typer.Option(help="dbstep or sambvca.")] = "dbstep",
+    axis: Annotated[int | None, typer.Option(help="Add Sterimol along the centre to this atom.")] = None,
+    atom_radius: Annotated[
+        list[str] | None, typer.Option(metavar="ELEMENT=R", help="An element's unscaled radius in Å.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure the buried volume of any molecule."""
+    records = nhc.measure_sterics(
+        file,
+        center,
+        exclude=atom_numbers(exclude),
+        radius=radius,
+        convention=convention,
+        axis=axis,
+        atom_radii=assignments("--atom-radius", atom_radius),  # type: ignore[arg-type]  # checked there
+    )
+    if as_json:
+        typer.echo(json.dumps(records, indent=2))
+    else:
+        show_table(list(records[0]), (list(record.values()) for record in records))
+
+
+@app.command()
+def status(folder: Annotated[Path, typer.Argument(metavar="STUDY", help="The study folder.")]) -> None:
+    """Show a study's progress, conformer counts and failures."""
+    study = nhc.Study.open(folder)
+    table = study.status()
+    show_table(["ligand", *table.columns], table.itertuples())
+    _report(study.problems())
+
+
+@app.command()
+def ligands(as_json: AsJson = False) -> None:
+    """List the ligands that are known by name."""
+    table = nhc.list_ligands()
+    if as_json:
+        typer.echo(table.to_json(orient="records", indent=2))
+    else:
+        show_table(list(table.columns), table.itertuples(index=False))
+
+
+def _report(failures: Iterable["Failure"]) -> None:
+    failed = [failure for failure in failures if failure.status == "failed"]
+    for failure in failed:
+        say(f"failed: {failure}")
+    if failed:
+        raise typer.Exit(1)
+
+
+def main() -> None:
+    try:
+        app()
+    except (NhcError, OSError) as error:
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, InputError | OSError) else 1)

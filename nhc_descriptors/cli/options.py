@@ -1,0 +1,47 @@
+"""Options that commands share, and reading their values."""
+
+import re
+import tomllib
+from typing import Annotated
+
+import typer
+
+from nhc_descriptors.core.errors import InputError
+
+LIGAND_HELP = "A catalogue name, a SMILES, a structure file, or a CSV or Excel table with name and smiles columns."
+
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use.", show_default="all")]
+WorkflowName = Annotated[
+    str | None, typer.Option("--workflow", "-w", help="A workflow's name or TOML file.", show_default="xtb")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a workflow setting, such as search.effort=2."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def assignments(option: str, items: list[str] | None) -> dict[str, object]:
+    """``KEY=VALUE`` items, with each value read as TOML or else kept as text."""
+    values: dict[str, object] = {}
+    for item in items or ():
+        key, equals, text = map(str.strip, item.partition("="))
+        if not equals:
+            raise InputError(f"{option} needs KEY=VALUE, not {item!r}")
+        try:
+            values[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            # A shell strips the quotes from ["water", "thf"].
+            values[key] = re.findall(r"[^\[\],\s]+", text) if text.startswith("[") else text
+    return values
+
+
+def atom_numbers(items: list[str] | None) -> list[int]:
+    """``1,2,5-7`` as a list."""
+    numbers: list[int] = []
+    for part in re.findall(r"[^,\s]+", ",".join(items or ())):
+        match = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", part)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise InputError(f"--exclude takes atom numbers such as 1,2,5-7, not {part!r}")
+        numbers += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return numbers

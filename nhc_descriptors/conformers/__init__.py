@@ -1,0 +1,1 @@
+"""The conformer search, duplicates and representatives."""

@@ -1,0 +1,116 @@
+"""Basin hopping on GFN-FF: change a few rotors or rings of a low conformer, relax, keep what is new."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+from rdkit import Chem
+
+from nhc_descriptors.conformers.overlap import TOLERATED_OVERLAP, Overlap
+from nhc_descriptors.conformers.rings import Ring, find_rings
+from nhc_descriptors.conformers.rotors import Rotor, find_rotors
+from nhc_descriptors.conformers.selection import low_and_distinct
+from nhc_descriptors.conformers.shapes import Shapes, twin
+from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.errors import CalculationError, StructureError
+from nhc_descriptors.core.units import HARTREE_TO_KCAL
+from nhc_descriptors.ligands.carbene import thione
+from nhc_descriptors.structures.building import build_structure, force_field
+from nhc_descriptors.structures.checks import checked
+from nhc_descriptors.structures.perception import Structure
+from nhc_descriptors.structures.species import Species
+
+_HOPS_PER_MOVE = 60
+_PATIENCE_PER_MOVE = 12  # hops without a new low conformer, after which the search ends early
+_DRAWS, _DRAWS_PER_CHOICE = 30, 10  # tries for a change without a clash
+_MAX_STEPS = 150
+_CONVERGED_GAIN = 3e-6  # hartree
+
+
+def search(smiles: str, species: Species, seed: int, effort: float, window: float) -> list[Conformer]:
+    """The distinct GFN-FF minima within ``window`` kcal/mol of the lowest, in order of energy."""
+    start = build_structure(smiles, species, seed)
+    mol = thione(smiles)
+    multiple_bonds = {
+        frozenset((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()))
+        for bond in mol.GetBonds()
+        if bond.GetBondType() in (Chem.BondType.DOUBLE, Chem.BondType.TRIPLE) and not bond.GetEndAtom().HasProp("cap")
+    }
+    moves: list[Rotor | Ring] = [*find_rotors(start, multiple_bonds), *find_rings(start, mol)]
+    hopper = _Hopper(start, moves, window / HARTREE_TO_KCAL, np.random.default_rng(seed))
+    flexibility = effort * sum(move.effort for move in moves)
+    last_find = 0
+    for hop in range(round(_HOPS_PER_MOVE * flexibility)):
+        if hopper.hop():
+            last_find = hop
+        elif hop - last_find > _PATIENCE_PER_MOVE * flexibility:
+            break
+    return low_and_distinct(hopper.found, window)
+
+
+class _Hopper:
+    def __init__(
+        self, start: Structure, moves: Sequence[Rotor | Ring], window: float, rng: np.random.Generator
+    ) -> None:
+        self._start, self._moves, self._window, self._rng = start, moves, window, rng
+        self._field, self._shapes_of, self._overlap = force_field(start), Shapes(start), Overlap(start)
+        positions, energy = self._field.relax(start.geometry.positions)
+        self.found = [Conformer(start.geometry.moved_to(positions), energy)]
+        self._shapes, self._visits = [self._shapes_of.of(positions)], [0]
+
+    def hop(self) -> bool:
+        """Try one change. True if it gave a new conformer in the lower half of the window."""
+        energies = np.array([conformer.energy for conformer in self.found])
+        try:
+            new = self._relaxed(self._changed(self._parent(energies)), energies)
+        except (StructureError, CalculationError):
+            return False  # a threaded ring or an inverted centre is no conformer
+        if new is None:
+            return False
+        self.found.append(new)
+        self._shapes.append(self._shapes_of.of(new.geometry.positions))
+        self._visits.append(0)
+        return bool(new.energy < energies.min() + self._window / 2)
+
+    def _parent(self, energies: Floats) -> Floats:
+        """A conformer that is low and has been tried little, with some noise. Scores are in kcal/mol."""
+        scores = energies * HARTREE_TO_KCAL + 2.0 * np.log1p(np.array(self._visits) / len(self._moves))
+        parent = int(np.argmin(scores - 0.35 * self._rng.gumbel(size=len(scores))))
+        self._visits[parent] += 1
+        return self.found[parent].geometry.positions
+
+    def _changed(self, parent: Floats) -> Floats:
+        efforts = np.array([move.effort for move in self._moves])
+        count = min(len(self._moves), self._rng.geometric(0.5))
+        best, least = parent, np.inf
+        for draw in range(_DRAWS):
+            if draw % _DRAWS_PER_CHOICE == 0:
+                chosen = self._rng.choice(len(self._moves), count, replace=False, p=efforts / efforts.sum())
+            positions = parent.copy()
+            for n in chosen:
+                self._moves[n].apply(positions, self._rng)
+            overlap = self._overlap.of(positions)
+            if overlap < least:
+                best, least = positions, overlap
+            if least < TOLERATED_OVERLAP:
+                break
+        return best
+
+    def _relaxed(self, positions: Floats, energies: Floats) -> Conformer | None:
+        """The minimum, unless the descent is seen to end too high or in a known one."""
+        hopeless = energies.min() + self._window + 0.003
+        for step, point in enumerate(islice(self._field.descend(positions), _MAX_STEPS)):
+            if step >= 8 and point.energy - 10 * point.gain > hopeless:
+                return None
+            converged = point.has_converged(_CONVERGED_GAIN)
+            if converged or (step % 3 == 0 and point.gain < 3e-4):
+                near = np.flatnonzero(np.abs(energies - point.energy) < 1e-3)
+                same = twin(self._shapes_of.of(point.positions), [self._shapes[n] for n in near])
+                if same is not None and energies[near[same]] < point.energy + 1e-4:
+                    return None
+            if converged:
+                return Conformer(
+                    checked(self._start.geometry.moved_to(point.positions), self._start).geometry, point.energy
+                )
+        return None

@@ -1,0 +1,1 @@
+"""Records, errors and file handling that every other layer shares."""

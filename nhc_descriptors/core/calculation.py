@@ -1,0 +1,43 @@
+"""The record between calculations and descriptors: engines produce it, descriptors consume it."""
+
+from dataclasses import dataclass, field
+
+from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.geometry import Geometry
+
+
+@dataclass(frozen=True, eq=False)
+class Orbitals:
+    """Orbital energies in hartree, in ascending order.
+
+    ``amplitudes`` maps an atom to an (orbitals, 4) array: each orbital's coefficients on that atom's
+    orthogonalised valence s, px, py and pz functions.
+    """
+
+    energies: Floats
+    occupied: int
+    amplitudes: dict[int, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Calculation:
+    """One neutral geometry at one level of theory, in atomic units. What was not computed is None or absent."""
+
+    geometry: Geometry
+    level: str
+    source: str
+    energy: float
+    #: For a level with a solvent model, the same level without it.
+    gas_level: str | None = None
+    orbitals: Orbitals | None = None
+    dipole: Floats | None = None
+    #: The plain second moment about the centre of mass, less its trace.
+    quadrupole: Floats | None = None
+    #: Population scheme to atomic charges, for the molecule and for its ions at the same geometry.
+    charges: dict[str, Floats] = field(default_factory=dict)
+    cation_charges: dict[str, Floats] = field(default_factory=dict)
+    anion_charges: dict[str, Floats] = field(default_factory=dict)
+    #: Wiberg indices as (atom, atom, index). Pairs with next to none are left out.
+    bond_orders: tuple[tuple[int, int, float], ...] = ()
+    ionisation_energy: float | None = None
+    electron_affinity: float | None = None

@@ -1,0 +1,17 @@
+"""The package's errors. Each message names the item, the cause and, where there is one, the remedy."""
+
+
+class NhcError(Exception):
+    """Root of every error that this package raises on purpose."""
+
+
+class InputError(NhcError):
+    """A ligand, file, option or setting cannot be used as given."""
+
+
+class StructureError(NhcError):
+    """A geometry is not the species that it should be."""
+
+
+class CalculationError(NhcError):
+    """A calculation did not converge, crashed or ran out of time."""

@@ -1,0 +1,63 @@
+"""Reading and writing files safely, and naming folders after users' text."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from nhc_descriptors.core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 200_000_000
+_PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,199}")
+_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+
+
+def digest(text: str, length: int = 32) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def folder_name(name: str) -> str:
+    """A folder name that is valid on every system, and different for every name."""
+    if _PORTABLE.fullmatch(name) and not _WINDOWS_DEVICES.fullmatch(name):
+        return name
+    readable = "-".join(re.findall(r"[A-Za-z0-9]+", name))[:60] or "ligand"
+    return f"{readable}~{digest(name, 8)}"
+
+
+def check_readable(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB; split it")
+
+
+def read_text(path: Path) -> str:
+    check_readable(path)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from None
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[TextIO]:
+    """Replace a file in one step, so that a killed run leaves the old text or the new, never half."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    with atomic_file(path) as file:
+        file.write(text)

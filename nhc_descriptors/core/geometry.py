@@ -1,0 +1,45 @@
+"""A molecule's elements and coordinates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from ase import Atoms
+from ase.data import atomic_masses, chemical_symbols
+
+from nhc_descriptors.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """Atomic numbers and positions in Å."""
+
+    numbers: Ints
+    positions: Floats
+
+    @classmethod
+    def from_atoms(cls, atoms: Atoms) -> Self:
+        return cls(atoms.numbers.astype(np.int64), atoms.positions.copy())
+
+    def to_atoms(self) -> Atoms:
+        return Atoms(numbers=self.numbers, positions=self.positions)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def moved_to(self, positions: Floats) -> Self:
+        return type(self)(self.numbers, positions)
+
+    def subset(self, atoms: Sequence[int] | Ints) -> Self:
+        return type(self)(self.numbers[list(atoms)], self.positions[list(atoms)])
+
+    def label(self, atom: int) -> str:
+        """An atom as messages name it, counting from 1: ``C12``."""
+        return f"{chemical_symbols[self.numbers[atom]]}{atom + 1}"
+
+    def distances(self) -> Floats:
+        return np.linalg.norm(self.positions[:, None] - self.positions, axis=2)
+
+    def centre_of_mass(self) -> Floats:
+        return np.average(self.positions, axis=0, weights=atomic_masses[self.numbers])

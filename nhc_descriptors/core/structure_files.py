@@ -1,0 +1,112 @@
+"""Structure files: XYZ ensembles in CREST's layout, and whatever else ASE reads."""
+
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ase.data import atomic_numbers, chemical_symbols
+
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import check_readable, read_text
+from nhc_descriptors.core.geometry import Geometry
+
+MAX_ATOMS = 5000
+MOLFILE_SUFFIXES = (".mol", ".sdf")
+
+
+def xyz_text(frames: Iterable[tuple[Geometry, str]]) -> str:
+    """Geometries with their comment lines, as one XYZ file."""
+    lines = []
+    for geometry, comment in frames:
+        lines += [str(len(geometry)), comment]
+        lines += [
+            f"{chemical_symbols[number]:<2} {x:15.8f} {y:15.8f} {z:15.8f}"
+            for number, (x, y, z) in zip(geometry.numbers, geometry.positions.tolist(), strict=True)
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def ensemble_text(conformers: Iterable[Conformer]) -> str:
+    """CREST's layout: each frame's comment is its energy in hartree."""
+    return xyz_text((conformer.geometry, f"{conformer.energy:20.8f}") for conformer in conformers)
+
+
+def read_geometries(path: Path) -> list[Geometry]:
+    """Every frame of a structure file."""
+    readers = {".xyz": _read_xyz} | dict.fromkeys(MOLFILE_SUFFIXES, _read_molfile_geometries)
+    frames = readers.get(path.suffix.lower(), _read_with_ase)(path)
+    if not frames or not all(len(frame) for frame in frames):
+        raise InputError(f"{path}: holds no atoms")
+    if max(map(len, frames)) > MAX_ATOMS:
+        raise InputError(f"{path}: more than the limit of {MAX_ATOMS} atoms")
+    return frames
+
+
+def read_molfile(path: Path) -> list[Any]:
+    """Each record of a MOL or SDF file as an unchecked RDKit molecule. ASE would read only the first."""
+    from rdkit import Chem, rdBase
+
+    supplier = Chem.SDMolSupplier()
+    with rdBase.BlockLogs():
+        supplier.SetData(read_text(path), sanitize=False, removeHs=False)
+        molecules = list(supplier)
+    if not molecules or None in molecules:
+        raise InputError(f"{path}: not a readable MOL or SDF file")
+    return molecules
+
+
+def _read_molfile_geometries(path: Path) -> list[Geometry]:
+    molecules = read_molfile(path)
+    if not all(mol.GetConformer().Is3D() for mol in molecules):
+        raise InputError(f"{path}: a flat drawing, where 3D coordinates are needed")
+    return [
+        Geometry(np.array([atom.GetAtomicNum() for atom in mol.GetAtoms()]), mol.GetConformer().GetPositions())
+        for mol in molecules
+    ]
+
+
+def _read_with_ase(path: Path) -> list[Geometry]:
+    import ase.io
+
+    check_readable(path)
+    try:
+        return [Geometry.from_atoms(atoms) for atoms in ase.io.iread(path, do_not_split_by_at_sign=True)]
+    except Exception as error:  # each of ASE's readers fails in its own way
+        raise InputError(f"{path}: not a readable structure file ({error!r})") from error
+
+
+def _read_xyz(path: Path) -> list[Geometry]:
+    """ASE's reader stops without a word at a blank line between frames, and names no line in its errors."""
+    lines = read_text(path).split("\n")
+    frames, at = [], 0
+    while at < len(lines):
+        head = lines[at].strip()
+        if not head:
+            at += 1
+            continue
+        if not head.isdecimal():
+            raise InputError(f"{path}, line {at + 1}: expected a frame's atom count, found {head[:40]!r}")
+        count, first = int(head), at + 2
+        body = lines[first : first + count]
+        if len(body) < count or (body and not body[-1].strip()):
+            raise InputError(f"{path}: frame {len(frames) + 1} ends before its {count} atoms")
+        atoms = [_xyz_atom(line, path, number) for number, line in enumerate(body, start=first + 1)]
+        frames.append(Geometry(np.array([atom[0] for atom in atoms]), np.array([atom[1] for atom in atoms])))
+        at = first + count
+    return frames
+
+
+def _xyz_atom(line: str, path: Path, line_number: int) -> tuple[int, list[float]]:
+    try:
+        label, x, y, z = line.split()[:4]
+        symbol = chemical_symbols[int(label)] if label.isdecimal() else re.sub(r"\d+$", "", label).capitalize()
+        number, position = atomic_numbers[symbol], [float(x), float(y), float(z)]
+        if math.isfinite(sum(position)):
+            return number, position
+    except (ValueError, KeyError, IndexError):
+        pass
+    raise InputError(f"{path}, line {line_number}: expected an element and x y z, found {line.strip()[:60]!r}")

@@ -1,0 +1,1 @@
+"""Descriptors of a conformer, one module per family, and their aggregation."""

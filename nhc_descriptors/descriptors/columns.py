@@ -1,0 +1,64 @@
+"""What a column means, read from its name: ``species__quantity[@level][__site]__statistic``."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation, steric
+from nhc_descriptors.descriptors.quantities import Quantity
+from nhc_descriptors.descriptors.sites import SITE_MEANINGS
+from nhc_descriptors.structures.species import all_species
+
+_FAMILIES = {
+    "atomic": atomic.QUANTITIES,
+    "global": electronic.QUANTITIES,
+    "geometric": geometric.QUANTITIES,
+    "steric": steric.QUANTITIES,
+    "solvation": solvation.QUANTITIES,
+    "energy": energy.QUANTITIES,
+}
+_QUANTITIES = {quantity.name: (family, quantity) for family, known in _FAMILIES.items() for quantity in known}
+_STATISTICS = {"mean": "mean", "min": "least", "max": "greatest", "boltz": "Boltzmann mean"}
+
+
+class Explanation(NamedTuple):
+    """A row of ``columns.csv``."""
+
+    column: str
+    family: str
+    unit: str
+    level: str
+    convention: str
+    meaning: str
+
+
+@cache
+def look_up(name: str) -> tuple[str, Quantity]:
+    """The family and definition of a quantity, given without its level."""
+    if name in _QUANTITIES:
+        return _QUANTITIES[name]
+    stem, _, parameter = name.rpartition("_")
+    family, quantity = _QUANTITIES[f"{stem}_{{}}"]
+    return family, replace(quantity, meaning=quantity.meaning.format(parameter))
+
+
+def explain(column: str, main_level: str, geometry_level: str) -> Explanation:
+    species, full_name, *sites, statistic = column.split("__")
+    name, _, level = full_name.partition("@")
+    family, quantity = look_up(name)
+    subject = " less that of ".join(all_species()[part].formula for part in species.split("-"))
+    where = "".join(map(_describe_site, sites))
+    return Explanation(
+        column,
+        "delta" if "-" in species else family,
+        quantity.unit,
+        level or (geometry_level if quantity.geometric else main_level),
+        quantity.convention,
+        f"{quantity.meaning}{where}; {_STATISTICS[statistic]} over the conformers of {subject}",
+    )
+
+
+def _describe_site(site: str) -> str:
+    name, *over = re.split(r"_(mean|min|max)$", site)
+    return f", {f'{_STATISTICS[over[0]]} over' if over else 'at'} {SITE_MEANINGS.get(name, name)}"

@@ -1,0 +1,54 @@
+"""A species' conformers with their descriptors, and the statistics over them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.units import GAS_CONSTANT, HARTREE_TO_KCAL
+
+#: The statistics that can be subtracted between species, whose conformers do not pair up.
+AVERAGES = ("mean", "boltz")
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """``values`` has a row for each conformer and a column for each name. ``energies`` are in hartree."""
+
+    energies: Floats
+    weights: Floats
+    names: list[str]
+    values: Floats
+
+    @classmethod
+    def of(
+        cls, energies: Floats, symmetry_orders: Sequence[int], rows: Sequence[Mapping[str, float]], temperature: float
+    ) -> Self:
+        """A conformer with more symmetry has fewer equivalent copies, and so less weight."""
+        excess = HARTREE_TO_KCAL * (energies - energies.min())
+        weights = np.exp(-excess / (GAS_CONSTANT * temperature)) / symmetry_orders
+        names = list(rows[0])
+        values = np.array([[row[name] for name in names] for row in rows], dtype=np.float64)
+        return cls(energies, weights / weights.sum(), names, values)
+
+    def with_column(self, name: str, column: Floats) -> Self:
+        return replace(self, names=[*self.names, name], values=np.column_stack([self.values, column]))
+
+    def average(self, per_conformer: Floats, statistic: str) -> Floats:
+        return np.average(per_conformer, axis=0, weights=self.weights if statistic == "boltz" else None)
+
+    def statistics(self) -> dict[str, float]:
+        """``name__statistic`` to its value. One conformer without a value leaves them all without."""
+        table = {
+            "mean": self.average(self.values, "mean"),
+            "min": self.values.min(axis=0),
+            "max": self.values.max(axis=0),
+            "boltz": self.average(self.values, "boltz"),
+        }
+        return {
+            f"{name}__{statistic}": float(column[n])
+            for n, name in enumerate(self.names)
+            for statistic, column in table.items()
+        }

@@ -1,0 +1,115 @@
+"""Steric descriptors: buried volumes, Sterimol, cone angle, surface area and dispersion."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+
+import numpy as np
+from ase.data import chemical_symbols
+
+from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.vectors import unit
+from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
+from nhc_descriptors.descriptors.sites import pair_sites, path_sites
+from nhc_descriptors.sterics.buried_volume import buried_octants
+from nhc_descriptors.sterics.cone_angle import cone_angle
+from nhc_descriptors.sterics.conventions import DBSTEP, SAMBVCA, require_radii
+from nhc_descriptors.sterics.directions import axial_frame
+from nhc_descriptors.sterics.sterimol import Sterimol, sterimol
+from nhc_descriptors.sterics.surface import dispersion_potential, surface
+from nhc_descriptors.structures.perception import Structure
+
+_DBSTEP = "dbstep: Bondi radii, H 1.09, centre counted, metals left out"
+_SAMBVCA = "sambvca: Bondi radii x 1.17, no H, NHC atoms only, 3.5 Å sphere"
+_SASA = "CRC radii, 1.4 Å probe"
+_DISPERSION = "Rahm radii, D3 C6 and C8"
+_Steric = partial(Quantity, geometric=True)
+_Unpaired = partial(_Steric, delta=False)
+QUANTITIES = (
+    _Steric("vbur_{}", "%", "Buried volume in a sphere of {} Å", _DBSTEP),
+    _Steric("vbur_sambvca", "%", "Metal-centred buried volume", _SAMBVCA),
+    _Unpaired("vbur_quadrant_{}", "%", "Buried share of quadrant {}, the fullest being 1", _SAMBVCA),
+    _Unpaired("vbur_near_octant_{}", "%", "Buried share of octant {} on the NHC's side, fullest first", _SAMBVCA),
+    _Unpaired("vbur_far_octant_{}", "%", "Buried share of octant {} beyond the metal, fullest first", _SAMBVCA),
+    _Unpaired("sterimol_L", "Å", "Sterimol length from the first atom, through the second", _DBSTEP),
+    _Unpaired("sterimol_B1", "Å", "Sterimol least width across the axis", _DBSTEP),
+    _Unpaired("sterimol_B5", "Å", "Sterimol greatest width across the axis", _DBSTEP),
+    _Steric("cone_angle", "°", "Exact cone angle of the NHC", "CRC radii"),
+    _Steric("sasa", "Å^2", "Solvent-accessible surface area", _SASA),
+    _Steric("sasa_volume", "Å^3", "Volume inside the solvent-accessible surface", _SASA),
+    _Steric("dispersion_p_int", "(kcal/mol)^0.5", "Mean dispersion potential on the surface", _DISPERSION),
+    _Steric("dispersion_area", "Å^2", "Area of the surface that the dispersion potential is taken on", _DISPERSION),
+)
+_CUSTOMARY_DISTANCE, _CUSTOMARY_SPHERE, _PROBE = 2.0, 3.5, 1.4  # Å
+
+
+def values(sample: Sample, sphere_radii: Sequence[float]) -> Values:
+    yield from _on_each_site(sample.structure, sphere_radii)
+    yield from _from_the_metal(sample.structure)
+    yield from _surfaces(sample.structure)
+
+
+def _on_each_site(structure: Structure, sphere_radii: Sequence[float]) -> Values:
+    x, numbers = structure.geometry.positions, structure.geometry.numbers
+    radii, frame = require_radii(numbers, DBSTEP.radii(numbers)), structure.core_frame()
+    for site in path_sites(structure.species, 1):
+        volumes = [buried_octants(x - x[a], radii, sphere_radii, frame).mean(axis=1) for (a,) in site.atoms(structure)]
+        for n, sphere in enumerate(sphere_radii):
+            yield from site.summary(f"vbur_{float(sphere)}", [volume[n] for volume in volumes])
+
+    @cache
+    def along(a: int, b: int) -> Sterimol:
+        return sterimol(x - x[a], radii, x[b] - x[a])
+
+    for site in pair_sites(structure.species, both_ways=True):
+        yield from site.values("sterimol_L", structure, lambda a, b: along(a, b).L)
+    for site in pair_sites(structure.species):
+        yield from site.values("sterimol_B1", structure, lambda a, b: along(a, b).B1)
+        yield from site.values("sterimol_B5", structure, lambda a, b: along(a, b).B5)
+
+
+def _from_the_metal(structure: Structure) -> Values:
+    from morfeus.data import radii_crc
+
+    ligand = structure.geometry.subset(structure.ligand_atoms)
+    radii = require_radii(ligand.numbers, SAMBVCA.radii(ligand.numbers))
+    across, _, axis = structure.core_frame()
+    carbene, centres = structure.position("C2"), {}
+    if metal := structure.species.metal:
+        centres[metal] = structure.position(metal)
+        axis = unit(centres[metal] - carbene)
+    centres["M2.00"] = carbene + _CUSTOMARY_DISTANCE * axis
+    for name, centre in centres.items():
+        offsets = ligand.positions - centre
+        near, far = buried_octants(offsets, radii, [_CUSTOMARY_SPHERE], axial_frame(axis, across)).reshape(2, 4)
+        yield f"vbur_sambvca__{name}", float(np.mean(near + far)) / 2
+        for part, shares in (("quadrant", (near + far) / 2), ("near_octant", near), ("far_octant", far)):
+            for rank, share in enumerate(sorted(shares, reverse=True), start=1):
+                yield f"vbur_{part}_{rank}__{name}", share
+        yield f"cone_angle__{name}", cone_angle(offsets, _radii(ligand.numbers, radii_crc))
+
+
+def _surfaces(structure: Structure) -> Values:
+    from morfeus.calculators import D3Calculator
+    from morfeus.data import radii_crc, radii_rahm
+
+    x, numbers = structure.geometry.positions, structure.geometry.numbers
+    accessible = surface(x, _radii(numbers, radii_crc) + _PROBE)
+    areas = np.bincount(accessible.owners, accessible.areas, len(x))
+    yield "sasa", areas.sum()
+    yield "sasa_volume", accessible.volume
+    for site in path_sites(structure.species, 1):
+        if site.name not in ("N", "R"):  # buried in nearly every ligand
+            yield from site.values("sasa", structure, areas.item)
+    outer = surface(x, _radii(numbers, radii_rahm))
+    coefficients = D3Calculator(numbers.tolist(), x).c_n_coefficients
+    potential = dispersion_potential(outer.points, x, coefficients[6], coefficients[8])
+    yield "dispersion_p_int", np.average(potential, weights=outer.areas)
+    yield "dispersion_area", outer.areas.sum()
+
+
+def _radii(numbers: Ints, table: Mapping[int, float]) -> Floats:
+    try:
+        return np.array([table[number] for number in numbers.tolist()])
+    except KeyError as error:
+        raise InputError(f"no radius is known for {chemical_symbols[error.args[0]]}") from None

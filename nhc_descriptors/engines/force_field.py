@@ -1,0 +1,78 @@
+"""GFN-FF in process, on a bond graph that is given, never guessed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from gfnff import GFNFFCalculator
+
+from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.bonds import bond_matrix
+from nhc_descriptors.core.errors import CalculationError
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.units import BOHR
+from nhc_descriptors.core.vectors import superposed
+from nhc_descriptors.engines.internals import Internals, Skeleton
+from nhc_descriptors.engines.optimiser import Point, descend
+
+_RESTRAINT = 0.15  # hartree/bohr², on each restrained atom's distance from its place
+
+
+@dataclass(frozen=True, eq=False)
+class Restraint:
+    """Holds some atoms in a shape (Å), wherever it lies."""
+
+    atoms: list[int]
+    shape: Floats
+
+
+class ForceField:
+    """GFN-FF for one molecule. Energies of different instances do not compare: the set-up sees the geometry."""
+
+    def __init__(self, geometry: Geometry, bonds: Ints, restraint: Restraint | None = None) -> None:
+        self._numbers = geometry.numbers.astype(np.int32)
+        self._restraint = restraint
+        self._skeleton = Skeleton(geometry.numbers, bonds, geometry.positions / BOHR)
+        try:
+            self._calculator = GFNFFCalculator(
+                self._numbers,
+                geometry.positions / BOHR,
+                version="conformer2020",
+                bond_matrix=bond_matrix(len(geometry), bonds),
+            )
+        except RuntimeError as error:
+            raise CalculationError(f"GFN-FF could not be set up: {error}") from error
+
+    def surface(self, x: Floats) -> tuple[float, Floats]:
+        positions = x.reshape(-1, 3)
+        try:
+            energy, gradient, _ = self._calculator.singlepoint(self._numbers, positions)
+        except RuntimeError as error:
+            raise CalculationError(str(error)) from error
+        if self._restraint:
+            held = positions[self._restraint.atoms]
+            offsets = held - superposed(self._restraint.shape / BOHR, held)
+            energy += 0.5 * _RESTRAINT * float(np.vdot(offsets, offsets))
+            gradient[self._restraint.atoms] += _RESTRAINT * offsets
+        return energy, gradient.ravel()
+
+    def energy(self, positions: Floats) -> float:
+        return self.surface(positions.ravel() / BOHR)[0]
+
+    def descend(self, positions: Floats) -> Iterator[Point]:
+        """The steps of a relaxation from positions in Å."""
+        x = positions / BOHR
+        return descend(self.surface, x.ravel(), self._skeleton.with_contacts(x))
+
+    def relax(self, positions: Floats, max_steps: int = 300) -> tuple[Floats, float]:
+        """The nearest minimum's positions in Å and its energy, or the best point after ``max_steps``."""
+        for step, point in enumerate(self.descend(positions)):
+            if point.has_converged(1e-6) or step == max_steps:
+                break
+        return point.positions, point.energy
+
+    def fitted_internals(self, positions: Floats) -> Internals:
+        """Internal coordinates with the analytic Hessian's force constants: a costlier method's preconditioner."""
+        x = positions / BOHR
+        hessian, _, _ = self._calculator.hessian(self._numbers, x)
+        return self._skeleton.with_contacts(x).fitted_to(hessian, x.ravel())

@@ -1,0 +1,142 @@
+"""GFN2-xTB in process, through tblite."""
+
+import tempfile
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from tblite.exceptions import TBLiteRuntimeError
+from tblite.interface import Calculator, Result
+
+from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.calculation import Calculation, Orbitals
+from nhc_descriptors.core.errors import CalculationError
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
+from nhc_descriptors.engines.force_field import ForceField
+from nhc_descriptors.engines.levels import GAS, XtbLevel
+from nhc_descriptors.engines.optimiser import descend
+
+# xtb subtracts this from every ionisation energy and electron affinity. tblite does not.
+_ION_SHIFT = 4.8455 / HARTREE_TO_EV
+_SOURCE = f"tblite {version('tblite')}"
+_WEAKEST_BOND_ORDER = 1e-3
+_MAX_STEPS = 400
+_CONVERGED_GAIN = 5e-7  # hartree
+_NUDGE = 0.02  # bohr
+_ENERGY_ACCURACY, _LOOSEST_ACCURACY = 10.0, 200.0  # tblite's factor on its thresholds; properties use 1
+
+
+class Molecule:
+    """One molecule's calculations. Each starts from the wavefunction of the last neutral one."""
+
+    def __init__(self, geometry: Geometry) -> None:
+        self.geometry = geometry
+        self._neutral: Result | None = None
+
+    def energy(self, level: XtbLevel) -> Calculation:
+        result = self._solve(self._calculator(level, accuracy=_ENERGY_ACCURACY))
+        return self._record(level, result)
+
+    def properties(self, level: XtbLevel, probe_atoms: tuple[int, ...] = ()) -> Calculation:
+        """Everything that descriptors use. Orbital amplitudes are kept for the ``probe_atoms``."""
+        calculator = self._calculator(level)
+        calculator.set("save-integrals", 1)
+        result = self._solve(calculator)
+        cation, anion = (_converged(self._calculator(level, charge), result) for charge in (1, -1))
+        orders = np.triu(result["bond-orders"].reshape(len(self.geometry), -1), 1)
+        energy = float(result["energy"])
+        return replace(
+            self._record(level, result),
+            orbitals=_orbitals(calculator, result, probe_atoms),
+            dipole=result["dipole"],
+            quadrupole=_second_moment(self.geometry, result),
+            charges={"mulliken": result["charges"]},
+            cation_charges={"mulliken": cation["charges"]},
+            anion_charges={"mulliken": anion["charges"]},
+            bond_orders=tuple(
+                (a, b, float(orders[a, b])) for a, b in np.argwhere(orders > _WEAKEST_BOND_ORDER).tolist()
+            ),
+            ionisation_energy=float(cation["energy"]) - energy - _ION_SHIFT,
+            electron_affinity=energy - float(anion["energy"]) - _ION_SHIFT,
+        )
+
+    def optimise(self, bonds: Ints) -> tuple[Geometry, float]:
+        """The nearest gas-phase minimum and its energy, preconditioned by the GFN-FF Hessian."""
+        calculator = self._calculator(GAS, accuracy=_LOOSEST_ACCURACY)
+
+        def surface(x: Floats) -> tuple[float, Floats]:
+            calculator.update(x)
+            result = self._solve(calculator)
+            return float(result["energy"]), result["gradient"].ravel()
+
+        internals = ForceField(self.geometry, bonds).fitted_internals(self.geometry.positions)
+        # A symmetric start would keep its symmetry, and could end on a saddle point.
+        start = self.geometry.positions.ravel() / BOHR
+        start = start + np.random.default_rng(0).normal(scale=_NUDGE, size=len(start))
+        for point in islice(descend(surface, start, internals), _MAX_STEPS):
+            if point.has_converged(_CONVERGED_GAIN):
+                self.geometry = self.geometry.moved_to(point.positions)
+                return self.geometry, self.energy(GAS).energy
+            # Far from the minimum a loose SCF is enough.
+            accuracy = np.clip(1e4 * point.gradient_norm, _ENERGY_ACCURACY, _LOOSEST_ACCURACY)
+            calculator.set("accuracy", float(accuracy))
+        raise CalculationError(f"the GFN2-xTB optimisation did not converge in {_MAX_STEPS} steps")
+
+    def _calculator(self, level: XtbLevel, charge: int = 0, accuracy: float = 1.0) -> Calculator:
+        geometry = self.geometry
+        calculator = Calculator("GFN2-xTB", geometry.numbers, geometry.positions / BOHR, charge, abs(charge))
+        calculator.set("verbosity", 0)
+        calculator.set("accuracy", accuracy)
+        if level.solvent:
+            calculator.add("alpb-solvation", level.solvent)
+        elif level.dielectric:
+            calculator.add("gbe-solvation", level.dielectric, "p16")
+        return calculator
+
+    def _solve(self, calculator: Calculator) -> Result:
+        self._neutral = _converged(calculator, self._neutral)
+        return self._neutral
+
+    def _record(self, level: XtbLevel, result: Result) -> Calculation:
+        gas_level = None if level == GAS else GAS.name
+        return Calculation(self.geometry, level.name, _SOURCE, float(result["energy"]), gas_level)
+
+
+def _converged(calculator: Calculator, guess: Result | None) -> Result:
+    try:
+        return calculator.singlepoint(guess, copy=True)
+    except TBLiteRuntimeError:
+        # Charge sloshing: start afresh with gentler mixing. The Hamiltonian and its temperature stay the same.
+        calculator.set("mixer-damping", 0.1)
+        try:
+            return calculator.singlepoint()
+        except TBLiteRuntimeError as error:
+            raise CalculationError(f"GFN2-xTB failed: {error}") from error
+
+
+def _orbitals(calculator: Calculator, result: Result, probe_atoms: tuple[int, ...]) -> Orbitals:
+    amplitudes = {}
+    if probe_atoms:
+        weights, vectors = np.linalg.eigh(result["overlap-matrix"])
+        orthogonalised = (vectors * np.sqrt(weights)) @ vectors.T @ result["orbital-coefficients"]
+        owners = calculator.get("shell-map")[calculator.get("orbital-map")]
+        for atom in probe_atoms:
+            s, py, pz, px = np.flatnonzero(owners == atom)[:4]
+            amplitudes[atom] = orthogonalised[[s, px, py, pz]].T
+    return Orbitals(result["orbital-energies"], round(result["orbital-occupations"].sum() / 2), amplitudes)
+
+
+def _second_moment(geometry: Geometry, result: Result) -> Floats:
+    """Summed from atomic multipoles, because tblite 0.8's own molecular quadrupole changes on rotation."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "wavefunction.npz"  # the only way that tblite gives them out
+        result.save(str(path))
+        with np.load(path) as wavefunction:
+            dipoles, quadrupoles = (wavefunction[f"tblite0_{name}"][:, :, 0].T for name in ("dpat", "qpat"))
+    arms = (geometry.positions - geometry.centre_of_mass()) / BOHR
+    moment = (result["charges"] * arms.T) @ arms + arms.T @ dipoles + dipoles.T @ arms
+    moment += quadrupoles.sum(axis=0)[[[0, 1, 3], [1, 2, 4], [3, 4, 5]]] / 1.5
+    return moment - np.trace(moment) / 3 * np.eye(3)

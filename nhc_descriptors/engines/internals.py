@@ -1,0 +1,223 @@
+"""Redundant internal coordinates, in bohr and radians.
+
+A straight Cartesian step that turns a side chain also stretches its bonds, so it has to stay short.
+A step in internal coordinates follows the curve, and an optimisation needs far fewer of them.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numba import njit
+from scipy.linalg import cho_solve
+from scipy.linalg.blas import dtrsv
+from scipy.linalg.lapack import dpotrf
+
+from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.bonds import distant_pairs, neighbour_lists, ring_size
+from nhc_descriptors.core.errors import CalculationError
+from nhc_descriptors.core.vectors import angle
+
+# Kinds of coordinate. The last two come in threes, one for each Cartesian axis.
+DISTANCE, ANGLE, TORSION, LINEAR_BEND, POSITION = 0, 1, 2, 3, 6
+_LINEAR_FROM = 150.0  # degrees; angles and torsions are singular at 180
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _measure(term: Ints, x: Floats, slope: Floats) -> float:
+    """One coordinate's value; its derivatives on its four atoms go into ``slope``."""
+    kind, i, j, k, m = term[0], 3 * term[1], 3 * term[2], 3 * term[3], 3 * term[4]
+    slope[:] = 0.0
+    if kind >= POSITION:
+        slope[kind - POSITION] = 1.0
+        return x[i + kind - POSITION]
+    a = (x[i] - x[j], x[i + 1] - x[j + 1], x[i + 2] - x[j + 2])
+    ra = math.sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2])
+    if kind == DISTANCE:
+        for c in range(3):
+            slope[c], slope[3 + c] = a[c] / ra, -a[c] / ra
+        return ra
+    b = (x[k] - x[j], x[k + 1] - x[j + 1], x[k + 2] - x[j + 2])
+    rb = math.sqrt(b[0] * b[0] + b[1] * b[1] + b[2] * b[2])
+    ab = a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    if kind == TORSION:
+        d = (x[m] - x[k], x[m + 1] - x[k + 1], x[m + 2] - x[k + 2])
+        u = (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+        v = (d[1] * b[2] - d[2] * b[1], d[2] * b[0] - d[0] * b[2], d[0] * b[1] - d[1] * b[0])
+        front = rb / (u[0] * u[0] + u[1] * u[1] + u[2] * u[2] + 1e-10)
+        back = -rb / (v[0] * v[0] + v[1] * v[1] + v[2] * v[2] + 1e-10)
+        near, far = ab / (rb * rb), (d[0] * b[0] + d[1] * b[1] + d[2] * b[2]) / (rb * rb)
+        for c in range(3):
+            first, last = front * u[c], back * v[c]
+            shared = near * first + far * last
+            slope[c], slope[3 + c], slope[6 + c], slope[9 + c] = first, shared - first, -shared - last, last
+        sine = -rb * (d[0] * u[0] + d[1] * u[1] + d[2] * u[2])
+        return math.atan2(sine, u[0] * v[0] + u[1] * v[1] + u[2] * v[2])
+    if kind == ANGLE:
+        cosine = min(1.0, max(-1.0, ab / (ra * rb)))
+        sine = math.sqrt(1.0 - cosine * cosine) + 1e-8
+        for c in range(3):
+            slope[c] = (cosine * a[c] / ra - b[c] / rb) / (ra * sine)
+            slope[6 + c] = (cosine * b[c] / rb - a[c] / ra) / (rb * sine)
+            slope[3 + c] = -slope[c] - slope[6 + c]
+        return math.acos(cosine)
+    axis = kind - LINEAR_BEND
+    for c in range(3):
+        slope[c] = ((c == axis) - a[axis] * a[c] / (ra * ra)) / ra
+        slope[6 + c] = ((c == axis) - b[axis] * b[c] / (rb * rb)) / rb
+        slope[3 + c] = -slope[c] - slope[6 + c]
+    return a[axis] / ra + b[axis] / rb
+
+
+@njit(cache=True)
+def _measure_all(terms: Ints, x: Floats) -> tuple[Floats, Floats]:
+    values, slopes = np.empty(len(terms)), np.empty((len(terms), 12))
+    for n in range(len(terms)):
+        values[n] = _measure(terms[n], x, slopes[n])
+    return values, slopes
+
+
+@njit(cache=True, fastmath=True)
+def _metric(columns: Ints, widths: Ints, slopes: Floats, weights: Floats, size: int) -> Floats:
+    metric = np.zeros((size, size))
+    for n in range(len(columns)):
+        for p in range(widths[n]):
+            row, scaled = metric[columns[n, p]], weights[n] * slopes[n, p]
+            for q in range(widths[n]):
+                row[columns[n, q]] += scaled * slopes[n, q]
+    return metric
+
+
+@njit(cache=True, fastmath=True)
+def _gather(columns: Ints, widths: Ints, slopes: Floats, cartesian: Floats) -> Floats:
+    internal = np.zeros(len(columns))
+    for n in range(len(columns)):
+        for p in range(widths[n]):
+            internal[n] += slopes[n, p] * cartesian[columns[n, p]]
+    return internal
+
+
+@njit(cache=True, fastmath=True)
+def _scatter(columns: Ints, widths: Ints, slopes: Floats, internal: Floats, size: int) -> Floats:
+    cartesian = np.zeros(size)
+    for n in range(len(columns)):
+        for p in range(widths[n]):
+            cartesian[columns[n, p]] += slopes[n, p] * internal[n]
+    return cartesian
+
+
+class Internals:
+    """A molecule's internal coordinates, each with a model force constant."""
+
+    def __init__(self, terms: Ints, stiffness: Floats) -> None:
+        self.terms, self.stiffness = terms, stiffness
+        self.columns = (3 * terms[:, 1:, None] + np.arange(3)).reshape(-1, 12)
+        self.widths = np.array([6, 9, 12, 9, 9, 9, 3, 3, 3])[terms[:, 0]]
+        self.shaping = np.flatnonzero(terms[:, 0] < POSITION)
+        self._torsions = np.flatnonzero(terms[:, 0] == TORSION)
+
+    def difference(self, values: Floats, origin: Floats) -> Floats:
+        change = values - origin
+        change[self._torsions] -= 2 * np.pi * np.rint(change[self._torsions] / (2 * np.pi))
+        return change
+
+    def at(self, x: Floats) -> "Tangent":
+        values, slopes = _measure_all(self.terms, x)
+        metric = _metric(self.columns, self.widths, slopes, self.stiffness, len(x))
+        factor, failed = dpotrf(metric.T, lower=True, clean=False, overwrite_a=True)
+        if failed:
+            raise CalculationError("the geometry collapsed during its optimisation")
+        return Tangent(self, x, values, slopes, factor)
+
+    def fitted_to(self, hessian: Floats, x: Floats) -> "Internals":
+        """Each force constant rescaled to a Cartesian Hessian's curvature along that coordinate.
+
+        Unlike the Hessian itself, the result stays positive and turns with the groups as they move.
+        """
+        tangent = self.at(x)
+        wilson = np.zeros((len(self.terms), len(x)))
+        np.add.at(wilson, (np.arange(len(wilson))[:, None], self.columns), tangent.slopes)
+        motions = cho_solve((tangent.factor, True), wilson.T)
+        ratios = np.sum(motions * (hessian @ motions), axis=0) / (np.sum(motions * wilson.T, axis=0) + 1e-12)
+        stiffness = self.stiffness.copy()
+        stiffness[self.shaping] *= np.clip(ratios[self.shaping], 0.4, 3.0)
+        return Internals(self.terms, stiffness)
+
+
+@dataclass(frozen=True, eq=False)
+class Tangent:
+    """The linear map between Cartesian and internal coordinates at one geometry."""
+
+    internals: Internals
+    x: Floats
+    values: Floats
+    slopes: Floats
+    factor: Floats
+
+    def internal_step(self, cartesian: Floats) -> Floats:
+        return _gather(self.internals.columns, self.internals.widths, self.slopes, cartesian)
+
+    def cartesian_gradient(self, internal: Floats) -> Floats:
+        return _scatter(self.internals.columns, self.internals.widths, self.slopes, internal, len(self.x))
+
+    def model_step(self, gradient: Floats) -> Floats:
+        """The inverse of the model Hessian applied to a Cartesian gradient."""
+        return dtrsv(self.factor, dtrsv(self.factor, gradient, lower=1), lower=1, trans=1)
+
+    def internal_gradient(self, cartesian: Floats) -> Floats:
+        return self.internals.stiffness * self.internal_step(self.model_step(cartesian))
+
+    def follow(self, step: Floats) -> Floats:
+        """The Cartesian geometry closest to a step in internal coordinates."""
+        x, missing = self.x, step
+        for correction in range(3):
+            if correction:
+                reached, _ = _measure_all(self.internals.terms, x)
+                missing = self.internals.difference(self.values + step, reached)
+            shift = self.model_step(self.cartesian_gradient(self.internals.stiffness * missing))
+            x = x + shift
+            if np.abs(shift).max() < 0.02:
+                break
+        return x
+
+
+class Skeleton:
+    """The coordinates that follow from the bonds, with typical force constants in atomic units.
+
+    Close contacts, which stiffen a crowded ligand's rotors, are added for each starting geometry.
+    """
+
+    def __init__(self, numbers: Ints, bonds: Ints, positions: Floats) -> None:
+        neighbours = neighbour_lists(len(numbers), bonds)
+        rows = [(DISTANCE, a, b, 0, 0, 0.35) for a, b in bonds.tolist()]
+        linear = set()
+        for centre, around in enumerate(neighbours):
+            for a, b in combinations(around, 2):
+                if angle(positions[a], positions[centre], positions[b]) < _LINEAR_FROM:
+                    rows.append((ANGLE, a, centre, b, 0, 0.15))
+                else:
+                    linear |= {(a, centre, b), (b, centre, a)}
+                    rows += [(LINEAR_BEND + axis, a, centre, b, 0, 0.1) for axis in range(3)]
+        for b, c in bonds.tolist():
+            conjugated = all(2 <= len(neighbours[end]) <= 3 for end in (b, c)) and ring_size(neighbours, b, c)
+            rows += [
+                (TORSION, a, b, c, d, 0.02 if conjugated else 0.002)
+                for a in neighbours[b]
+                for d in neighbours[c]
+                if len({a, b, c, d}) == 4 and not linear & {(a, b, c), (b, c, d)}
+            ]
+        # Faint Cartesian terms cover whatever motion the others miss, such as a turn about an alkyne.
+        rows += [(POSITION + axis, a, 0, 0, 0, 1e-5) for a in range(len(numbers)) for axis in range(3)]
+        table = np.array(rows)
+        self._terms, self._stiffness = table[:, :5].astype(np.int64), table[:, 5]
+        self._pairs = distant_pairs(len(numbers), bonds, 3)
+        self._touching = np.where(numbers == 1, 2.3, 3.2)[self._pairs].sum(axis=1)
+
+    def with_contacts(self, positions: Floats) -> Internals:
+        gaps = np.linalg.norm(positions[self._pairs[:, 0]] - positions[self._pairs[:, 1]], axis=1) - self._touching
+        close = gaps < 1.0
+        contacts = np.zeros((close.sum(), 5), dtype=np.int64)
+        contacts[:, 1:3] = self._pairs[close]
+        stiffness = 1e-3 * np.exp(-np.maximum(gaps[close], -0.5))
+        return Internals(np.vstack([self._terms, contacts]), np.concatenate([self._stiffness, stiffness]))

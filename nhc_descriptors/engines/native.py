@@ -1,0 +1,29 @@
+"""Setting up a worker process's native libraries."""
+
+import ctypes
+import os
+from importlib.metadata import files
+
+import numpy as np
+
+
+def worker_environment() -> dict[str, str]:
+    """One thread for each worker: faster than threads inside one calculation, and reproducible."""
+    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+    environment = dict.fromkeys(threads, "1")
+    simd = np.show_config(mode="dicts")["SIMD Extensions"]
+    if {"AVX2", "X86_V3"} & {*simd.get("found", ()), *simd.get("baseline", ())}:
+        # gfnff's OpenBLAS predates current processors, and would pick slow or faulty kernels for them.
+        environment["OPENBLAS_CORETYPE"] = os.environ.get("OPENBLAS_CORETYPE", "Haswell")
+    return environment
+
+
+def lend_openblas_to_tblite() -> None:
+    """Halve GFN2's time on Linux, where tblite's wheel has the reference BLAS and gfnff's has OpenBLAS.
+
+    Symbols that are loaded globally win over a library's own dependencies. Call this before importing
+    tblite, and only in a worker, so that the user's process is left alone.
+    """
+    for file in files("gfnff") or ():
+        if file.name.startswith("libopenblas") and file.name.endswith(".so"):
+            ctypes.CDLL(str(file.locate()), ctypes.RTLD_GLOBAL)

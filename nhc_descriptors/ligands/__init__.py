@@ -1,0 +1,1 @@
+"""Names, SMILES, structure files and tables, turned into ligands."""

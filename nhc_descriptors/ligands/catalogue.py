@@ -1,0 +1,93 @@
+"""Known ligands by name, and the usual names of their cores and wingtips."""
+
+import csv
+import difflib
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from rdkit import Chem
+
+from nhc_descriptors.ligands.carbene import carbene_from_smiles
+from nhc_descriptors.ligands.ligand import Ligand, core_and_wingtips
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A catalogue ligand. ``paper`` is its catalyst number there, with how sure that is."""
+
+    name: str
+    smiles: str
+    aliases: tuple[str, ...]
+    paper: str
+
+    def ligand(self) -> Ligand:
+        return Ligand(self.name, carbene_from_smiles(self.smiles))
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines()))
+
+
+@cache
+def entries() -> tuple[Entry, ...]:
+    return tuple(
+        Entry(row["name"], row["smiles"], tuple(row["aliases"].split()), row["paper"]) for row in _rows("catalogue.csv")
+    )
+
+
+def _key(name: str) -> str:
+    """A name without the case and punctuation that authors vary. ``*`` and ``#`` tell ligands apart."""
+    plain = unicodedata.normalize("NFKC", name).casefold().replace("\N{ASTERISK OPERATOR}", "*")
+    return re.sub(r"[\s\-\u2010-\u2015\u2212_^(){},]", "", plain).replace("star", "*").replace("hash", "#")
+
+
+@cache
+def _by_key() -> dict[str, Entry]:
+    return {_key(name): entry for entry in entries() for name in (entry.name, *entry.aliases)}
+
+
+def look_up(name: str) -> Entry | None:
+    return _by_key().get(_key(name))
+
+
+def suggestions(name: str) -> list[str]:
+    close = difflib.get_close_matches(_key(name), _by_key(), n=4, cutoff=0.6)
+    return list(dict.fromkeys(_by_key()[key].name for key in close))
+
+
+@cache
+def _names_by_smiles() -> dict[str, str]:
+    return {entry.ligand().smiles: entry.name for entry in entries()}
+
+
+def name_of(smiles: str) -> str | None:
+    """The catalogue's name for a canonical carbene SMILES."""
+    return _names_by_smiles().get(smiles)
+
+
+@cache
+def _part_names() -> dict[str, str]:
+    return {Chem.CanonSmiles(row["smiles"]): row["name"] for row in _rows("parts.csv")}
+
+
+def part_names(smiles: str) -> tuple[str, str]:
+    """A ligand's core and its wingtips, as ``("imidazol", "Me/Mes")``. A part without a name gives its SMILES."""
+    core, wingtips = core_and_wingtips(smiles)
+    names = _part_names()
+    return names.get(core, core), "/".join(sorted({names.get(wingtip, wingtip) for wingtip in wingtips}))
+
+
+def list_ligands() -> "pd.DataFrame":
+    """The catalogue. ``paper`` is the catalyst's number there, and whether its text states that identity."""
+    import pandas as pd
+
+    known = [(entry, entry.ligand().smiles) for entry in entries()]
+    rows = [(entry.name, *part_names(smiles), entry.paper, " ".join(entry.aliases), smiles) for entry, smiles in known]
+    return pd.DataFrame(rows, columns=["name", "core", "wingtip", "paper", "aliases", "smiles"])

@@ -1,0 +1,1 @@
+"""Steric measures of any molecule. They know spheres, not roles."""

@@ -1,0 +1,1 @@
+"""Species, atom roles, and building and checking their geometries."""

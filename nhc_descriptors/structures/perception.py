@@ -1,0 +1,150 @@
+"""The ligand, the species and each atom's role, from a bare geometry in any atom order."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+from ase.data import covalent_radii
+
+from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.bonds import Neighbours, bonds_away, covalent_bonds, neighbour_lists, reachable
+from nhc_descriptors.core.errors import StructureError
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.vectors import angle, local_frame
+from nhc_descriptors.ligands.from_geometry import carbene_candidates, carbene_from_geometry
+from nhc_descriptors.structures.species import Species, all_species
+
+_METAL_BOND_SLACK = 0.35  # Å beyond the covalent radii: Pd-S holds to 2.79 Å
+_ANGLE_SLACK = 35.0  # degrees from the template; cis and trans are 90 apart
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """A geometry that is understood.
+
+    ``roles`` holds single atoms: the core's ``C2``, ``N1``, ``N3``, ``C4`` and ``C5``, and the species'.
+    ``wingtips`` holds the substituent atoms on ``N1`` and ``N3``: none on a sulfur, two on a CAAC's carbon.
+    """
+
+    geometry: Geometry
+    species: Species
+    bonds: Ints
+    ligand_atoms: list[int]
+    roles: dict[str, int]
+    wingtips: dict[str, list[int]]
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return neighbour_lists(len(self.geometry), self.bonds)
+
+    @cached_property
+    def smiles(self) -> str:
+        """The ligand's canonical SMILES."""
+        return carbene_from_geometry(self.geometry.subset(self.ligand_atoms))
+
+    def position(self, role: str) -> Floats:
+        return self.geometry.positions[self.roles[role]]
+
+    def core_frame(self) -> Floats:
+        """Axes at C2 as rows: N to N, the ring's normal, the lone pair."""
+        return local_frame(self.position("N1"), self.position("C2"), self.position("N3"))
+
+    def reduced_to(self, species: Species) -> Geometry:
+        """The geometry without the atoms that ``species`` lacks."""
+        return self.geometry.subset(self.ligand_atoms + [self.roles[atom.role] for atom in species.atoms])
+
+
+def perceive(geometry: Geometry) -> Structure:
+    """Understand a geometry, or raise a `StructureError` that says why it is no known species."""
+    bonds = covalent_bonds(geometry)
+    neighbours = neighbour_lists(len(geometry), bonds)
+    sites = carbene_candidates(geometry, neighbours)
+    if len(sites) > 1:
+        raise StructureError(f"{len(sites)} carbene carbons ({', '.join(map(geometry.label, sites))})")
+    ligand = reachable(neighbours, sites)
+    core, wingtips = _core_roles(neighbours, sites[0]) if sites else ({}, {})
+    rest = sorted(set(range(len(geometry))) - set(ligand))
+    fits = [
+        (species, roles)
+        for species in all_species().values()
+        if species.holds_ligand == bool(sites)
+        and Counter(species.fragment().numbers.tolist()) == Counter(geometry.numbers[rest].tolist())
+        for roles in _assignments(geometry, neighbours, species, rest, core)
+    ]
+    if not fits:
+        others = geometry.subset(rest).to_atoms().get_chemical_formula()
+        raise StructureError(
+            f"the atoms beside the carbene ({others}) are not those of a known species, or a bond has changed"
+            if sites
+            else "no carbene carbon: none with two ring neighbours, one a substituted nitrogen"
+        )
+    species, roles = min(fits, key=lambda fit: sum(error**2 for error, _ in _angle_errors(geometry, *fit)))
+    _check_coordination(geometry, species, roles)
+    to_metal = np.array([sorted((roles[species.metal or ""], roles[donor])) for donor in species.donors])
+    bonds = np.vstack([bonds, to_metal.reshape(-1, 2)]).astype(np.int64)
+    return Structure(geometry, species, bonds, ligand, roles, wingtips)
+
+
+def _core_roles(neighbours: Neighbours, carbene: int) -> tuple[dict[str, int], dict[str, list[int]]]:
+    """C5 and C4 are the ring atoms next to N1 and N3, so an expanded ring's middle has no role."""
+    n1, n3 = neighbours[carbene]
+    core, wingtips = {"C2": carbene, "N1": n1, "N3": n3}, {}
+    for role, backbone, here, across in (("N1", "C5", n1, n3), ("N3", "C4", n3, n1)):
+        steps = bonds_away(neighbours, [across], {carbene, here})
+        around = [atom for atom in neighbours[here] if atom != carbene]
+        core[backbone] = min(around, key=lambda atom: steps.get(atom, len(neighbours)))
+        wingtips[role] = [atom for atom in around if atom != core[backbone]]
+    return core, wingtips
+
+
+def _assignments(
+    geometry: Geometry, neighbours: Neighbours, species: Species, free: list[int], roles: dict[str, int]
+) -> Iterator[dict[str, int]]:
+    """Every way to give the template's remaining roles to the free atoms, bond by bond."""
+    atom = next((atom for atom in species.atoms if atom.role not in roles), None)
+    if atom is None:
+        yield roles
+        return
+    covalent = sum(atom.role in bond and species.metal not in bond for bond in species.bonds)
+    anywhere = atom.bonded_to is None or species.metal in (atom.role, atom.bonded_to)
+    for index in free:
+        if (
+            geometry.numbers[index] == atom.number
+            and len(neighbours[index]) == covalent
+            and (anywhere or index in neighbours[roles[atom.bonded_to or ""]])
+        ):
+            others = [other for other in free if other != index]
+            yield from _assignments(geometry, neighbours, species, others, roles | {atom.role: index})
+            if atom.site is None:  # nothing tells such atoms apart, so one order will do
+                return
+
+
+def _angle_errors(geometry: Geometry, species: Species, roles: dict[str, int]) -> Iterator[tuple[float, str]]:
+    for a, b in combinations(species.donors, 2):
+        corner = (a, species.metal or "", b)
+        found = angle(*geometry.positions[[roles[role] for role in corner]])
+        wanted = angle(*map(species.position, corner))
+        yield abs(found - wanted), f"{'-'.join(corner)} is {found:.0f}°, not about {wanted:.0f}°"
+
+
+def _check_coordination(geometry: Geometry, species: Species, roles: dict[str, int]) -> None:
+    if species.metal is None:
+        return
+    metal = roles[species.metal]
+    lengths = np.linalg.norm(geometry.positions - geometry.positions[metal], axis=1)
+    stretch = lengths - covalent_radii[geometry.numbers] - covalent_radii[geometry.numbers[metal]]
+    for donor in species.donors:
+        if stretch[roles[donor]] > _METAL_BOND_SLACK:
+            raise StructureError(f"the {species.metal}-{donor} bond is broken ({lengths[roles[donor]]:.2f} Å)")
+    error, description = max(_angle_errors(geometry, species, roles))
+    if error > _ANGLE_SLACK:
+        raise StructureError(f"not {species.formula}: {description}")
+    stretch[[metal, *(roles[donor] for donor in species.donors)]] = np.inf
+    nearest = int(np.argmin(stretch))
+    if stretch[nearest] < (-0.2 if species.open_site else 0.2):
+        raise StructureError(
+            f"{geometry.label(nearest)} is {lengths[nearest]:.2f} Å from {species.metal}, a new bond or a clash"
+        )

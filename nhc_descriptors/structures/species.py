@@ -1,0 +1,90 @@
+"""Species: what is bound to the carbene, and in which geometry. The data are in ``templates/species``."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from ase.data import atomic_numbers
+from pydantic import BaseModel, ConfigDict
+
+from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.bonds import IS_METAL
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.geometry import Geometry
+
+LIGAND_SPECIES = ("cis", "trans", "pdcl2", "free")
+
+
+class FragmentAtom(BaseModel):
+    """``site`` groups equivalent atoms in columns; an atom without one has no descriptors of its own.
+
+    ``position`` is in Å, with C2 at the origin, its ring in the xz plane and its lone pair along z.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    role: str
+    element: str
+    site: str | None = None
+    bonded_to: str | None = None
+    position: tuple[float, float, float]
+
+    @property
+    def number(self) -> int:
+        return int(atomic_numbers[self.element])
+
+
+class Species(BaseModel):
+    """A fragment on the carbene or, without ``holds_ligand``, a reference molecule.
+
+    Its conformers come from those of the species in ``starts_from``, with atoms removed, or else from a search.
+    With ``open_site``, the ligand may touch the metal a second time.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    formula: str
+    holds_ligand: bool = True
+    open_site: bool = False
+    starts_from: tuple[str, ...] = ()
+    atoms: tuple[FragmentAtom, ...]
+
+    @property
+    def metal(self) -> str | None:
+        return next((atom.role for atom in self.atoms if IS_METAL[atom.number]), None)
+
+    @property
+    def bonds(self) -> list[tuple[str, str]]:
+        return [(atom.bonded_to, atom.role) for atom in self.atoms if atom.bonded_to]
+
+    @property
+    def donors(self) -> list[str]:
+        """The roles bound to the metal, C2 among them."""
+        return [b if a == self.metal else a for a, b in self.bonds if self.metal in (a, b)]
+
+    def position(self, role: str) -> Floats:
+        return np.array(next((atom.position for atom in self.atoms if atom.role == role), (0.0, 0.0, 0.0)))
+
+    def fragment(self) -> Geometry:
+        return Geometry(
+            np.array([atom.number for atom in self.atoms], dtype=np.int64),
+            np.array([atom.position for atom in self.atoms]).reshape(-1, 3),
+        )
+
+
+@cache
+def all_species() -> dict[str, Species]:
+    templates = sorted(files("nhc_descriptors.templates").joinpath("species").iterdir(), key=lambda t: t.name)
+    found = [
+        Species(name=template.name.removesuffix(".toml"), **tomllib.loads(template.read_text(encoding="utf-8")))
+        for template in templates
+    ]
+    return {species.name: species for species in found}
+
+
+def ligand_species(name: str) -> Species:
+    if name.lower() not in LIGAND_SPECIES:
+        raise InputError(f"unknown species {name!r}; choose from {', '.join(LIGAND_SPECIES)}")
+    return all_species()[name.lower()]

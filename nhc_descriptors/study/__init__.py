@@ -1,0 +1,1 @@
+"""Workflow settings, scheduling and the study folder."""

@@ -1,0 +1,58 @@
+"""The units of work that workers run and the store keeps. Their annotations say how they are stored."""
+
+from dataclasses import dataclass
+
+from nhc_descriptors.conformers.search import search
+from nhc_descriptors.conformers.selection import representatives
+from nhc_descriptors.conformers.shapes import point_group_order
+from nhc_descriptors.core.calculation import Calculation
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.descriptors.table import Described, describe
+from nhc_descriptors.engines.gfn2 import Molecule
+from nhc_descriptors.engines.levels import XtbLevel
+from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.species import Species
+from nhc_descriptors.study.workflow import PropertySettings, SearchSettings, StericSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Properties:
+    """A conformer's calculations, the main level's first, and in a complex those of the NHC alone."""
+
+    calculations: list[Calculation]
+    bound_ligand: list[Calculation]
+
+
+def find_candidates(smiles: str, species: Species, seed: int, settings: SearchSettings, count: int) -> list[Geometry]:
+    """Half are the search's lowest conformers, and the rest stand for its clusters."""
+    ensemble = search(smiles, species, seed, settings.effort, settings.window)
+    return [conformer.geometry for conformer in representatives(ensemble, count, count // 2)]
+
+
+def optimise(start: Geometry) -> Conformer:
+    return Conformer(*Molecule(start).optimise(perceive(start).bonds))
+
+
+def energies(geometry: Geometry, levels: list[XtbLevel]) -> list[Calculation]:
+    molecule = Molecule(geometry)
+    return [molecule.energy(level) for level in levels]
+
+
+def properties(geometry: Geometry, settings: PropertySettings) -> Properties:
+    structure, molecule = perceive(geometry), Molecule(geometry)
+    probes = () if structure.species.atoms else (structure.roles["C2"],)
+    calculations = [molecule.properties(level, probes) for level in settings.full_levels]
+    calculations += [molecule.energy(XtbLevel(solvent=solvent)) for solvent in dict.fromkeys(settings.solvents)]
+    ligand = geometry.subset(structure.ligand_atoms)
+    return Properties(calculations, energies(ligand, settings.full_levels) if structure.species.atoms else [])
+
+
+def descriptors(found: Properties, settings: StericSettings, definitions_version: int) -> Described:
+    """``definitions_version`` is there for the key: new definitions need no new calculation."""
+    return Described(
+        describe(found.calculations, settings.radii),
+        {calculation.level: calculation.energy for calculation in found.calculations},
+        {calculation.level: calculation.energy for calculation in found.bound_ligand},
+        point_group_order(perceive(found.calculations[0].geometry)),
+    )

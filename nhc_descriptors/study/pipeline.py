@@ -1,0 +1,133 @@
+"""One ligand's way from its SMILES to its descriptors. Each step starts as soon as its input is there."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from nhc_descriptors.conformers.metal_turns import metal_turns
+from nhc_descriptors.conformers.selection import low_and_distinct, representatives
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.errors import NhcError, StructureError
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.descriptors.energy import REFERENCES
+from nhc_descriptors.descriptors.table import Described, aggregate
+from nhc_descriptors.engines.levels import GAS
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.structures.checks import checked
+from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.species import LIGAND_SPECIES, Species, all_species
+from nhc_descriptors.study import jobs
+from nhc_descriptors.study.results import Failure, LigandResult
+from nhc_descriptors.study.store import Store
+from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, Workflow
+
+T = TypeVar("T")
+
+# Each stage's typical share of a ligand's time, for one species.
+_SHARES = {"search": 0.06, "optimisation": 0.125, "refinement": 0.05, "properties": 0.07}
+
+
+class Pipeline:
+    """``advance`` is told each share of the ligand's work that is done."""
+
+    def __init__(self, ligand: Ligand, workflow: Workflow, store: Store, advance: Callable[[float], None]) -> None:
+        self._ligand, self._workflow, self._store, self._advance = ligand, workflow, store, advance
+        self._failures: list[Failure] = []
+        self._conformers: dict[str, asyncio.Task[list[Conformer]]] = {}
+
+    async def run(self) -> tuple[LigandResult, dict[str, list[Conformer]]]:
+        """The ligand's result, and the conformers that it covers."""
+        async with asyncio.TaskGroup() as tasks:
+            for name in LIGAND_SPECIES:
+                self._conformers[name] = tasks.create_task(self._representatives(all_species()[name]))
+            described = {name: tasks.create_task(self._described(name)) for name in LIGAND_SPECIES}
+            references = {name: tasks.create_task(self._reference(name)) for name in REFERENCES}
+        found = {name: task.result() for name, task in described.items() if task.result()}
+        ensembles, row = aggregate(
+            {name: [descriptors for _, descriptors in pairs] for name, pairs in found.items()},
+            {name: task.result() for name, task in references.items() if task.result()},
+            self._workflow.properties.main_level.name,
+            GAS.name,
+            self._workflow.conformers.temperature,
+        )
+        for name, ensemble in ensembles.items():
+            if empty := [ensemble.names[n] for n in np.flatnonzero(np.isnan(ensemble.values).any(axis=0))]:
+                cause = f"this ligand has no atoms that define {', '.join(empty)}"
+                self._failures.append(Failure(self._ligand.name, name, "descriptors", "undefined", cause))
+        failures = sorted(self._failures, key=str)
+        result = LigandResult(ensembles, list(row), np.array(list(row.values())), failures)
+        return result, {name: [conformer for conformer, _ in pairs] for name, pairs in found.items()}
+
+    async def _representatives(self, species: Species) -> list[Conformer]:
+        settings = self._workflow.conformers
+        if species.starts_from:
+            parents = [conformer for name in species.starts_from for conformer in await self._conformers[name]]
+            starts = [perceive(conformer.geometry).reduced_to(species) for conformer in parents]
+        else:
+            search = (self._ligand.smiles, species, self._workflow.seed, self._workflow.search, settings.candidates)
+            searches = await self._each(species.name, "search", [self._store.result(jobs.find_candidates, *search)])
+            starts = [start for candidates in searches for start in candidates]
+        conformers = await self._optimised(species.name, "optimisation", starts)
+        conformers = low_and_distinct(conformers, settings.window)
+        if not species.starts_from:
+            conformers += await self._optimised(species.name, "refinement", metal_turns(conformers, settings.refined))
+            conformers = low_and_distinct(conformers, settings.window)
+        if not conformers:
+            cause = "every start was rejected or failed" if starts else "no structure to start from"
+            self._failures.append(Failure(self._ligand.name, species.name, "", "failed", f"no conformer: {cause}"))
+        return representatives(conformers, settings.representatives, settings.lowest)
+
+    async def _optimised(self, species: str, stage: str, starts: Sequence[Geometry]) -> list[Conformer]:
+        async def sound(number: int, start: Geometry) -> list[Conformer]:
+            try:
+                before = perceive(start)
+                conformer = await self._store.result(jobs.optimise, start)
+                checked(conformer.geometry, before)
+            except StructureError as error:
+                self._failures.append(Failure(self._ligand.name, species, f"{stage} {number}", "rejected", str(error)))
+                return []
+            return [conformer]
+
+        found = await self._each(species, stage, [sound(n, start) for n, start in enumerate(starts, start=1)])
+        return [conformer for kept in found for conformer in kept]
+
+    async def _described(self, species: str) -> list[tuple[Conformer, Described]]:
+        async def described(conformer: Conformer) -> tuple[Conformer, Described]:
+            found = await self._store.result(jobs.properties, conformer.geometry, self._workflow.properties)
+            arguments = (found, self._workflow.sterics, DEFINITIONS_VERSION)
+            return conformer, await self._store.result(jobs.descriptors, *arguments)
+
+        return await self._each(species, "properties", [*map(described, await self._conformers[species])])
+
+    async def _reference(self, name: str) -> dict[str, float]:
+        """A reference species' energy by level. All ligands share its stored jobs."""
+        try:
+            isomers = []
+            for template in REFERENCES[name]:
+                start = all_species()[template].fragment()
+                isomers.append(await self._store.result(jobs.optimise, start))
+            lowest = min(isomers, key=lambda isomer: isomer.energy).geometry
+            perceive(lowest)
+            calculations = await self._store.result(jobs.energies, lowest, self._workflow.properties.full_levels)
+        except NhcError as error:
+            self._failures.append(Failure(self._ligand.name, name, "reference", "failed", str(error)))
+            return {}
+        return {calculation.level: calculation.energy for calculation in calculations}
+
+    async def _each(self, species: str, stage: str, work: Sequence[Awaitable[T]]) -> list[T]:
+        """The results, in order, of the work that did not fail. The rest is recorded."""
+
+        async def attempt(number: int, item: Awaitable[T]) -> list[T]:
+            try:
+                return [await item]
+            except NhcError as error:
+                step = stage if stage == "search" else f"{stage} {number}"
+                self._failures.append(Failure(self._ligand.name, species, step, "failed", str(error)))
+                return []
+            finally:
+                self._advance(_SHARES[stage] / len(work))
+
+        outcomes = await asyncio.gather(*(attempt(n, item) for n, item in enumerate(work, start=1)))
+        return [result for outcome in outcomes for result in outcome]

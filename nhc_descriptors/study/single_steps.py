@@ -1,0 +1,90 @@
+"""Building and searching on their own: the calls behind ``nhc build`` and ``nhc conformers``."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ase import Atoms
+
+from nhc_descriptors.conformers.search import search
+from nhc_descriptors.core.errors import InputError, NhcError
+from nhc_descriptors.core.files import PathLike, folder_name, write_atomically
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.structure_files import ensemble_text, xyz_text
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.ligands.sources import LigandSource, LigandSources, resolve_one, resolve_some
+from nhc_descriptors.structures.building import build_structure
+from nhc_descriptors.structures.species import LIGAND_SPECIES, Species, all_species, ligand_species
+from nhc_descriptors.study.results import Failure
+from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.study.workflow import Workflow, load_workflow
+
+
+class Built(NamedTuple):
+    """GFN-FF structures by ligand name and species, and what could not be built."""
+
+    structures: dict[str, dict[str, Atoms]]
+    failures: list[Failure]
+
+
+def build(ligands: LigandSources, output: PathLike | None = None, *, jobs: int | None = None) -> Built:
+    """Build every species of each ligand and, with ``output``, write ``output/<name>/<species>.xyz``."""
+    found, refusals = resolve_some(ligands)
+    workflow = load_workflow()
+    workers = Workers(jobs, workflow.limits.job_seconds)
+    work = [(ligand, all_species()[name]) for ligand in found for name in LIGAND_SPECIES]
+
+    async def one(ligand: Ligand, species: Species) -> Geometry | Failure:
+        try:
+            geometry = await workers.call(_built_geometry, ligand.smiles, species, workflow.seed)
+        except NhcError as error:
+            return Failure(ligand.name, species.name, "build", "failed", str(error))
+        if output is not None:
+            text = xyz_text([(geometry, f"{species.formula}, GFN-FF")])
+            write_atomically(Path(output, folder_name(ligand.name), f"{species.name}.xyz"), text)
+        return geometry
+
+    async def everything() -> list[Geometry | Failure]:
+        return await asyncio.gather(*(one(*item) for item in work))
+
+    built = Built({}, [*map(Failure.of_input, refusals)])
+    for (ligand, species), outcome in zip(work, workers.drive(everything()), strict=True):
+        if isinstance(outcome, Failure):
+            built.failures.append(outcome)
+        else:
+            built.structures.setdefault(ligand.name, {})[species.name] = outcome.to_atoms()
+    return built
+
+
+def search_conformers(
+    ligand: LigandSource,
+    species: str = "trans",
+    output: PathLike | None = None,
+    *,
+    workflow: PathLike | Workflow | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> list[Atoms]:
+    """One species' GFN-FF conformers, lowest first, each with ``info["energy_hartree"]``.
+
+    With ``output``, they are also written there in CREST's layout.
+    """
+    found, template, chosen = resolve_one(ligand), ligand_species(species), load_workflow(workflow, settings)
+    if output is not None and Path(output).is_dir():
+        raise InputError(f"{output}: is a folder; give a file name such as conformers.xyz")
+    workers = Workers(1, chosen.limits.job_seconds)
+    arguments = (found.smiles, template, chosen.seed, chosen.search.effort, chosen.search.window)
+    try:
+        conformers = workers.drive(workers.call(search, *arguments))
+    except NhcError as error:
+        raise type(error)(f"{found.name}, {template.name}: {error}") from error
+    if output is not None:
+        write_atomically(Path(output), ensemble_text(conformers))
+    return [
+        Atoms(each.geometry.numbers, each.geometry.positions, info={"energy_hartree": each.energy})
+        for each in conformers
+    ]
+
+
+def _built_geometry(smiles: str, species: Species, seed: int) -> Geometry:
+    return build_structure(smiles, species, seed).geometry

@@ -1,0 +1,98 @@
+"""Worker processes. Each runs one job at a time, so a crash or a hang costs that job alone."""
+
+import asyncio
+import os
+import signal
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import loky
+
+from nhc_descriptors.core.errors import CalculationError, InputError, NhcError
+from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
+
+T = TypeVar("T")
+
+
+class Workers:
+    """Up to ``count`` processes, started when first needed. Users' scripts need no ``__main__`` guard."""
+
+    def __init__(self, count: int | None, job_seconds: float) -> None:
+        if count is not None and count < 1:
+            raise InputError(f"the number of jobs must be at least 1, not {count}")
+        self.count: int = count or loky.cpu_count()
+        self._job_seconds = job_seconds
+        self._slots = asyncio.Semaphore(self.count)
+        self._idle: list[loky.ProcessPoolExecutor] = []
+
+    def drive(self, work: Awaitable[T]) -> T:
+        """Run ``work`` to its end, then stop the workers, also after an interrupt."""
+        loop = asyncio.new_event_loop()
+        # A thread of its own, because a notebook's thread already runs a loop.
+        with ThreadPoolExecutor(1) as thread:
+            task = asyncio.ensure_future(work, loop=loop)
+            try:
+                return thread.submit(loop.run_until_complete, task).result()
+            finally:
+                loop.call_soon_threadsafe(task.cancel)
+                thread.submit(self._close, loop).result()
+
+    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """The function's result, from a worker. Whatever goes wrong there becomes an `NhcError`."""
+        async with self._slots:
+            worker = self._idle.pop() if self._idle else _new_worker()
+            healthy = False
+            try:
+                async with asyncio.timeout(self._job_seconds):
+                    # Shielded, since loky fails a killed worker's job and trips over one that is cancelled.
+                    job = asyncio.wrap_future(worker.submit(function, *arguments))
+                    job.add_done_callback(lambda done: done.cancelled() or done.exception())
+                    result: T = await asyncio.shield(job)
+                healthy = True
+                return result
+            except TimeoutError:
+                raise CalculationError(
+                    f"stopped after {self._job_seconds:g} s; raise limits.job_seconds if it needs longer"
+                ) from None
+            except loky.BrokenProcessPool as error:
+                raise CalculationError("the worker crashed in a native library or ran out of memory") from error
+            except (NhcError, OSError):
+                healthy = True
+                raise
+            except Exception as error:
+                raise CalculationError(f"unexpected {type(error).__name__}: {error}") from error
+            finally:
+                if healthy:
+                    self._idle.append(worker)
+                else:
+                    worker.shutdown(kill_workers=True)
+
+    def _close(self, loop: asyncio.AbstractEventLoop) -> None:
+        if pending := asyncio.all_tasks(loop):
+            for task in pending:
+                task.cancel()
+            loop.run_until_complete(asyncio.gather(*pending, return_exceptions=True))
+        while self._idle:
+            self._idle.pop().shutdown(kill_workers=True)
+        loop.close()
+
+
+def _new_worker() -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(1, env=worker_environment(), initializer=_prepare)
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver decides what an interrupt stops
+    os.dup2(2, 1)  # native libraries print, and stdout is for results
+    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    lend_openblas_to_tblite()
+
+
+def _exit_with(driver: int) -> None:
+    """A killed driver cannot stop its workers."""
+    while os.getppid() == driver:
+        time.sleep(0.5)
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""Data: coordination geometries."""

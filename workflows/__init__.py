@@ -1,0 +1,1 @@
+"""Data: workflow settings."""
