@@ -5,16 +5,19 @@ GFN-FF is nearly flat along Pd-C and Pd-S, where GFN2-xTB has several minima, so
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
-from nhc_descriptors.conformers.overlap import TOLERATED_OVERLAP, Overlap
+from nhc_descriptors.conformers.overlap import Overlap
 from nhc_descriptors.conformers.rotors import find_rotors
 from nhc_descriptors.conformers.shapes import Shapes, twin
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.structures.perception import perceive
 
-_CARBENE_TURNS = (-50, 50)
-_OTHER_TURNS = (90, 180, 270)
+# Degrees. Each group gives one start, from its first turn that is free of clashes.
+_CARBENE_TURNS = ((70, 50, 30), (-70, -50, -30))
+_OTHER_TURNS = ((90, 70), (180, 150, 210), (270, 290))
+_TOLERATED_OVERLAP = 0.2  # Å²; GFN2-xTB, unlike the force field, would make a bond of a clash
 
 
 def metal_turns(conformers: Sequence[Conformer], parents: int) -> list[Geometry]:
@@ -27,13 +30,14 @@ def metal_turns(conformers: Sequence[Conformer], parents: int) -> list[Geometry]
     shapes_of, overlap = Shapes(structure), Overlap(structure)
     known = [shapes_of.of(conformer.geometry.positions) for conformer in conformers]
     starts = []
-    for parent in conformers[:parents]:
-        for rotor in rotors:
-            for turn in _CARBENE_TURNS if structure.roles["C2"] in (rotor.base, rotor.tip) else _OTHER_TURNS:
+    for parent, rotor in product(conformers[:parents], rotors):
+        for turns in _CARBENE_TURNS if structure.roles.get("C2") in (rotor.base, rotor.tip) else _OTHER_TURNS:
+            for turn in turns:
                 positions = parent.geometry.positions.copy()
                 rotor.turn(positions, math.radians(turn))
-                shape = shapes_of.of(positions)
-                if overlap.of(positions) < TOLERATED_OVERLAP and twin(shape, known) is None:
-                    known.append(shape)
-                    starts.append(parent.geometry.moved_to(positions))
+                if overlap.of(positions) < _TOLERATED_OVERLAP:
+                    if twin(shape := shapes_of.of(positions), known) is None:
+                        known.append(shape)
+                        starts.append(parent.geometry.moved_to(positions))
+                    break
     return starts

@@ -7,8 +7,6 @@ from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import distant_pairs
 from nhc_descriptors.structures.perception import Structure
 
-TOLERATED_OVERLAP = 1.0  # Å², which a relaxation removes without harm
-
 
 class Overlap:
     """The summed squared overlap of atoms that are more than three bonds apart."""

@@ -134,7 +134,8 @@ def _library(smiles: str) -> tuple[Floats, Floats]:
         energies = np.zeros(mol.GetNumConformers())
         if len(energies) and rdForceFieldHelpers.MMFFHasAllMoleculeParams(mol):
             energies = np.array([e for _, e in rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(mol, maxIters=500)])
-    shapes, shape_energies, seen = [], [], []
+    shapes, shape_energies = [], []
+    seen: list[Floats] = []
     for n in np.argsort(energies).tolist():
         points = mol.GetConformer(n).GetPositions()
         signature = np.sort(pdist(points[in_ring]))

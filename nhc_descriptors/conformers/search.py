@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from rdkit import Chem
 
-from nhc_descriptors.conformers.overlap import TOLERATED_OVERLAP, Overlap
+from nhc_descriptors.conformers.overlap import Overlap
 from nhc_descriptors.conformers.rings import Ring, find_rings
 from nhc_descriptors.conformers.rotors import Rotor, find_rotors
 from nhc_descriptors.conformers.selection import low_and_distinct
@@ -24,6 +24,7 @@ from nhc_descriptors.structures.species import Species
 _HOPS_PER_MOVE = 60
 _PATIENCE_PER_MOVE = 12  # hops without a new low conformer, after which the search ends early
 _DRAWS, _DRAWS_PER_CHOICE = 30, 10  # tries for a change without a clash
+_TOLERATED_OVERLAP = 1.0  # Å², which a relaxation removes without harm
 _MAX_STEPS = 150
 _CONVERGED_GAIN = 3e-6  # hartree
 
@@ -93,7 +94,7 @@ class _Hopper:
             overlap = self._overlap.of(positions)
             if overlap < least:
                 best, least = positions, overlap
-            if least < TOLERATED_OVERLAP:
+            if least < _TOLERATED_OVERLAP:
                 break
         return best
 

@@ -82,7 +82,8 @@ def _read_with_ase(path: Path) -> list[Geometry]:
 def _read_xyz(path: Path) -> list[Geometry]:
     """ASE's reader stops without a word at a blank line between frames, and names no line in its errors."""
     lines = read_text(path).split("\n")
-    frames, at = [], 0
+    frames: list[Geometry] = []
+    at = 0
     while at < len(lines):
         head = lines[at].strip()
         if not head:

@@ -12,7 +12,7 @@ def unit(vector: Floats) -> Floats:
 
 
 def angle(a: Floats, vertex: Floats, b: Floats) -> float:
-    cosine = unit(a - vertex) @ unit(b - vertex)
+    cosine = float(unit(a - vertex) @ unit(b - vertex))
     return math.degrees(math.acos(min(1.0, max(-1.0, cosine))))
 
 

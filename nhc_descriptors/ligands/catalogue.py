@@ -43,23 +43,32 @@ def entries() -> tuple[Entry, ...]:
 
 
 def _key(name: str) -> str:
-    """A name without the case and punctuation that authors vary. ``*`` and ``#`` tell ligands apart."""
+    """A name without the case, punctuation and salt that authors vary. ``*`` and ``#`` tell ligands apart."""
     plain = unicodedata.normalize("NFKC", name).casefold().replace("\N{ASTERISK OPERATOR}", "*")
+    plain = re.sub(r"[.·•⋅ -]h(cl|br|i|bf4|pf6|otf)$", "", plain.strip())
     return re.sub(r"[\s\-\u2010-\u2015\u2212_^(){},]", "", plain).replace("star", "*").replace("hash", "#")
 
 
 @cache
-def _by_key() -> dict[str, Entry]:
-    return {_key(name): entry for entry in entries() for name in (entry.name, *entry.aliases)}
+def _by_key() -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for entry in entries():
+        for key in {_key(name) for name in (entry.name, *entry.aliases)}:
+            found.setdefault(key, []).append(entry)
+    return found
 
 
 def look_up(name: str) -> Entry | None:
-    return _by_key().get(_key(name))
+    """The one ligand that a name can mean. Where punctuation tells two apart, it has to be exact."""
+    matches = _by_key().get(_key(name), [])
+    if len(matches) > 1:
+        matches = [entry for entry in matches if entry.name.casefold() == name.strip().casefold()]
+    return matches[0] if matches else None
 
 
 def suggestions(name: str) -> list[str]:
-    close = difflib.get_close_matches(_key(name), _by_key(), n=4, cutoff=0.6)
-    return list(dict.fromkeys(_by_key()[key].name for key in close))
+    close = difflib.get_close_matches(_key(name), _by_key(), n=3, cutoff=0.6)
+    return list(dict.fromkeys(entry.name for key in close for entry in _by_key()[key]))
 
 
 @cache

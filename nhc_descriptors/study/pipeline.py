@@ -106,8 +106,8 @@ class Pipeline:
         try:
             isomers = []
             for template in REFERENCES[name]:
-                start = all_species()[template].fragment()
-                isomers.append(await self._store.result(jobs.optimise, start))
+                first = await self._store.result(jobs.optimise, all_species()[template].fragment())
+                isomers += [first, *[await self._store.result(jobs.optimise, turn) for turn in metal_turns([first], 1)]]
             lowest = min(isomers, key=lambda isomer: isomer.energy).geometry
             perceive(lowest)
             calculations = await self._store.result(jobs.energies, lowest, self._workflow.properties.full_levels)

@@ -95,6 +95,8 @@ def load_workflow(
     values |= _flattened(base) | _flattened(settings or {})
     nested: dict[str, Any] = {}
     for key, value in values.items():
+        if isinstance(value, bool):  # pydantic would read it as 0 or 1
+            raise InputError(f"bad setting {key} = {value}: no setting is a switch")
         if key not in known:
             close = [name for name in known if name.endswith(f".{key}")] or difflib.get_close_matches(key, known, 1)
             hint = f"did you mean {' or '.join(close)}?" if close else f"the settings are {', '.join(known)}"

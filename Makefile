@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+
+.PHONY: demo test lint programs benchmarks
+
+demo: .venv/installed
+	$(BIN)/nhc run IMes SIMes IPr examples/ligands.csv -o demo
+
+test: .venv/installed-dev programs
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/installed-dev programs
+	$(BIN)/python benchmarks/sterics.py
+	PATH="$(CURDIR)/.programs/bin:$$PATH" $(BIN)/python benchmarks/optimiser.py
+	$(BIN)/python benchmarks/main_job.py
+
+# The xtb program is only an oracle for tests and a peer for benchmarks.
+ifeq ($(CONDA),)
+programs:
+	@echo "No micromamba, mamba or conda: the tests against the xtb program are skipped unless it is on the PATH."
+else
+programs: .programs/bin/xtb
+.programs/bin/xtb: environment.yml
+	rm -rf .programs
+	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/.programs" --file environment.yml
+	touch $@
+endif
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@ .venv/installed

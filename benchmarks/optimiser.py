@@ -1,0 +1,54 @@
+"""GFN2-xTB optimisation against `xtb --opt`, from the same built structure, in CPU time on one core."""
+
+import os
+
+from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
+
+os.environ.update(worker_environment(), OMP_STACKSIZE="1G")
+lend_openblas_to_tblite()
+
+import re
+import resource
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import nhc_descriptors as nhc
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.units import HARTREE_TO_KCAL
+from nhc_descriptors.study.jobs import optimise
+
+LIGANDS = ["IiPr", "TPT", "IMes", "CAAC-Et2", "SIPr", "IPaul", "IHept"]
+
+
+def children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def xtb(atoms):
+    with tempfile.TemporaryDirectory() as folder:
+        atoms.write(Path(folder, "in.xyz"), format="xyz")
+        start = children_seconds()
+        done = subprocess.run(["xtb", "in.xyz", "--opt"], cwd=folder, capture_output=True, text=True, check=True)
+    return float(re.search(r"TOTAL ENERGY\s+(\S+)", done.stdout)[1]), children_seconds() - start
+
+
+resource.setrlimit(resource.RLIMIT_STACK, (resource.getrlimit(resource.RLIMIT_STACK)[1],) * 2)
+built = nhc.build(LIGANDS).structures
+optimise(Geometry.from_atoms(built["IiPr"]["free"]))  # loads the compiled loops
+ratios = []
+for name, structures in built.items():
+    atoms = structures["trans"]
+    start = time.process_time()
+    energy = optimise(Geometry.from_atoms(atoms)).energy
+    seconds = time.process_time() - start
+    their_energy, their_seconds = xtb(atoms)
+    ratios.append(their_seconds / seconds)
+    print(
+        f"{name:9} {len(atoms):4} atoms  {seconds:5.1f} s  xtb {their_seconds:5.1f} s  {ratios[-1]:4.1f}x  "
+        f"energy less xtb's {HARTREE_TO_KCAL * (energy - their_energy):+.2f} kcal/mol"
+    )
+print(f"median {statistics.median(ratios):.1f}x")

@@ -1,0 +1,48 @@
+import os
+import shutil
+from pathlib import Path
+
+from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
+
+# Tests that call the engines directly get a worker's single thread and BLAS.
+os.environ.update(worker_environment())
+lend_openblas_to_tblite()
+
+import filelock  # noqa: E402
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+import nhc_descriptors as nhc  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Third-party reference data, which is not part of the repository."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def xtb_program():
+    found = shutil.which("xtb", path=os.pathsep.join([str(ROOT / ".programs" / "bin"), os.environ["PATH"]]))
+    if found is None:
+        pytest.skip("the xtb program is not installed; `make programs` gets it")
+    return found
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """A real study at default settings, computed once for all test processes. Tests only read it."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with filelock.FileLock(base / "study.lock"):
+        if not (base / "study" / "descriptors.csv").exists():
+            nhc.run(["IMe", "IMes", "IiPr", "CAAC-Me2", "ThzMe3"], base / "study")
+    return nhc.Study.open(base / "study")

@@ -1,0 +1,151 @@
+import ase.io
+import numpy as np
+import pytest
+from helpers import KCAL, built, scrambled
+from rdkit import Chem
+
+from nhc_descriptors.conformers.rotors import find_rotors
+from nhc_descriptors.conformers.search import search
+from nhc_descriptors.conformers.selection import low_and_distinct, representatives
+from nhc_descriptors.conformers.shapes import Shapes, point_group_order, twin
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.engines.gfn2 import Molecule
+from nhc_descriptors.ligands.sources import resolve_one
+from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.species import all_species
+
+
+def searched(ligand, species, seed=0, window=6.0):
+    return search(resolve_one(ligand).smiles, all_species()[species], seed, 1.0, window)
+
+
+def ring_torsions(conformer, ligand, size):
+    atoms = conformer.geometry.to_atoms()
+    rings = [
+        list(ring) for ring in Chem.GetSymmSSSR(Chem.MolFromSmiles(resolve_one(ligand).smiles)) if len(ring) == size
+    ]
+    return [
+        np.array([(atoms.get_dihedral(*(ring * 2)[n : n + 4]) + 180) % 360 - 180 for n in range(size)])
+        for ring in rings
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ligand", "species", "count"), [("IMe", "free", 0), ("IMes", "pdcl2", 3), ("IPr", "trans", 8)]
+)
+def test_rotors_leave_out_methyls_and_rings(ligand, species, count):
+    assert len(find_rotors(built(ligand, species), ())) == count
+
+
+def test_a_relabelled_or_mirrored_copy_is_a_duplicate():
+    structure = built("IPr", "trans")
+    shape = Shapes(structure).of(structure.geometry.positions)
+    copy = perceive(scrambled(structure.geometry, 5, mirror=True))
+    assert Shapes(copy).of(copy.geometry.positions) == pytest.approx(shape, abs=1e-6)
+
+
+def test_flipping_a_symmetrical_wingtip_is_no_new_conformer_but_turning_an_isopropyl_is():
+    for ligand, moving, distinct in (("IMes", 20, 1), ("IPr", 10, 2)):
+        structure = built(ligand, "free")
+        rotor = next(rotor for rotor in find_rotors(structure, ()) if len(rotor.moving) == moving)
+        turned = structure.geometry.positions.copy()
+        rotor.turn(turned, np.pi)
+        pair = [Conformer(structure.geometry, 0.0), Conformer(structure.geometry.moved_to(turned), 0.0)]
+        assert len(low_and_distinct(pair, 4)) == distinct
+
+
+def test_inverting_dms_is_a_turn_about_its_bond():
+    structure = built("IMesMe", "cis")
+    roles, x = structure.roles, structure.geometry.positions
+    normal = np.cross(x[roles["S"]] - x[roles["Pd"]], x[roles["CMe1"]] - x[roles["CMe2"]])
+    normal /= np.linalg.norm(normal)
+    inverted = x.copy()
+    inverted[roles["S"] :] -= 2 * np.outer((x[roles["S"] :] - x[roles["S"]]) @ normal, normal)
+    (rotor,) = (rotor for rotor in find_rotors(structure, ()) if rotor.tip == roles["S"])
+    turned = x.copy()
+    rotor.turn(turned, np.pi)
+    shapes = Shapes(structure)
+    assert twin(shapes.of(inverted), [shapes.of(x), shapes.of(turned)]) == 1
+
+
+@pytest.mark.parametrize(
+    ("ligand", "species", "order"), [("IMe", "free", 4), ("ThzMe3", "free", 2), ("CAAC-Et2", "cis", 1)]
+)
+def test_point_group_order(ligand, species, order):
+    assert point_group_order(perceive(scrambled(built(ligand, species).geometry, 2))) == order
+
+
+def test_a_seed_gives_one_ensemble():
+    first, second = searched("IEt", "cis"), searched("IEt", "cis")
+    assert len(first) > 2
+    assert [c.geometry.positions.tolist() for c in first] == [c.geometry.positions.tolist() for c in second]
+    assert [c.energy for c in first] == sorted(c.energy for c in first)
+    assert {perceive(c.geometry).species.name for c in first} == {"cis"}
+
+
+def test_cyclohexyl_is_found_equatorial_axial_and_twisted():
+    ligand = "CN1[C]N(C2CCCCC2)C=C1"
+    mol = Chem.MolFromSmiles(resolve_one(ligand).smiles)
+    path = mol.GetSubstructMatch(Chem.MolFromSmarts("N[CH][CH2][CH2]"))
+    kinds = []
+    for conformer in searched(ligand, "free", window=12):
+        (torsions,) = ring_torsions(conformer, ligand, 6)
+        chair = np.all(torsions * np.roll(torsions, 1) < -30 * 30)
+        anti = abs(conformer.geometry.to_atoms().get_dihedral(*path) - 180) < 30
+        kinds.append("twisted" if not chair else "equatorial" if anti else "axial")
+    assert kinds[0] == "equatorial"
+    assert set(kinds) == {"equatorial", "axial", "twisted"}
+
+
+def test_cyclododecyl_settles_in_its_known_square_conformation():
+    """[3333]: anti, gauche, gauche, four times over."""
+    ligand = "CN1[C]N(C2CCCCCCCCCCC2)C=C1"
+    (torsions,) = ring_torsions(searched(ligand, "free")[0], ligand, 12)
+    anti = np.abs(torsions) > 135
+    assert anti.sum() == 4
+    assert np.array_equal(anti, np.roll(anti, 3))
+
+
+def test_a_saturated_backbone_is_found_in_both_puckers():
+    ligand = "CN1[C]N(C)C[C@H](C)C1"
+    signs = set()
+    for conformer in searched(ligand, "pdcl2"):
+        (torsions,) = ring_torsions(conformer, ligand, 6)
+        signs.add(np.sign(torsions @ [1, -1, 1, -1, 1, -1]))
+    assert signs == {-1, 1}
+
+
+@pytest.mark.parametrize(
+    "ligand", ["CN1[C]N(C)[C@@H]2CCCC[C@@H]12", "CN1[C]N([C@H]2CC[C@@H](C)CC2)C=C1", "C/C=C\\CN1[C]N(C)C=C1"]
+)
+def test_the_search_keeps_stereochemistry(ligand):
+    conformers = searched(ligand, "trans")
+    assert len(conformers) > 1
+    assert {perceive(conformer.geometry).smiles for conformer in conformers} == {resolve_one(ligand).smiles}
+
+
+def test_representatives_hold_the_lowest_and_spread_wider_than_they_do():
+    ensemble = searched("CCCN1[C]N(CCC)C=C1", "trans")
+    chosen = representatives(ensemble, 10, 3)
+    assert len(ensemble) > 30
+    assert 8 <= len(chosen) <= 10
+    assert chosen[:3] == ensemble[:3]
+    shapes_of = Shapes(perceive(ensemble[0].geometry))
+
+    def gap(subset):
+        every, some = (np.array([shapes_of.of(c.geometry.positions) for c in group]) for group in (ensemble, subset))
+        return np.linalg.norm(every[:, None] - some, axis=2).min(axis=1).mean()
+
+    assert gap(chosen) < gap(ensemble[:10])
+    assert representatives(ensemble[:1], 10, 3) == ensemble[:1]
+
+
+def test_the_search_reaches_as_low_as_crest(shared):
+    def optimised(geometry):
+        return Molecule(geometry).optimise(perceive(geometry).bonds)[1]
+
+    crest = ase.io.read(shared / "ensembles" / "IPr_trans_crest.xyz", ":3")
+    theirs = min(optimised(Geometry.from_atoms(atoms)) for atoms in crest)
+    ours = min(optimised(conformer.geometry) for conformer in searched("IPr", "trans")[:3])
+    assert KCAL * (ours - theirs) < 0.5
