@@ -101,7 +101,7 @@ def test_quadrants_and_octants_agree_with_random_points():
 
 
 def test_carbene_orbitals_are_found_by_their_weight():
-    plain, aryl = original("IMe", "free"), original("IPh", "free")
+    plain, aryl = original("SIMe", "free"), original("IPh", "free")
     assert plain["sigma_orbital"] == plain["homo"]
     assert plain["pi_orbital"] == plain["lumo"]
     nitro = original("[O-][N+](=O)c1ccc(CN2[C]N(C)C=C2)cc1", "free")

@@ -81,7 +81,7 @@ def test_agrees_with_dbstep(tmp_path, role):
     centre, axis = structure.roles[role] + 1, structure.roles["N1" if role == "Pd" else "Pd"] + 1
     options = {"atom1": centre, "nometals": True, "quiet": True, "commandline": True}
     (ours,) = nhc.measure_sterics(path, centre, radius=4.0, axis=axis)
-    assert ours["vbur"] == pytest.approx(Dbstep.dbstep(str(path), volume=True, radius=4.0, **options).bur_vol, abs=0.1)
+    assert ours["vbur"] == pytest.approx(Dbstep.dbstep(str(path), volume=True, r=4.0, **options).bur_vol, abs=0.1)
     theirs = Dbstep.dbstep(str(path), sterimol=True, atom2=axis, measure="grid", grid=0.1, **options)
     for mine, voxels in (("sterimol_L", theirs.L), ("sterimol_B1", theirs.Bmin), ("sterimol_B5", theirs.Bmax)):
         assert -0.02 < ours[mine] - voxels < 0.12  # voxels fall short by up to their spacing

@@ -69,9 +69,12 @@ def point_group_order(structure: Structure) -> int:
     atoms, classes = _telling_atoms(structure)
     points = (structure.geometry.positions[atoms] - structure.position("C2")) @ structure.core_frame().T
     unlike = 1e6 * (classes[:, None] != classes)
-    found = 0
+    found, n1 = 0, np.searchsorted(atoms, structure.roles["N1"])
     for signs in ([-1, 1, 1], [1, -1, 1], [-1, -1, 1]):
         _, partners = linear_sum_assignment(cdist(points * signs, points, "sqeuclidean") + unlike)
         image = superposed(points * signs, points[partners])
-        found += np.linalg.norm(image - points[partners], axis=1).max() < _SYMMETRY_TOLERANCE
+        # The fit could otherwise turn one operation into another, as it can for any flat molecule.
+        swaps_nitrogens = atoms[partners[n1]] != atoms[n1]
+        if swaps_nitrogens == (signs[0] < 0):
+            found += np.linalg.norm(image - points[partners], axis=1).max() < _SYMMETRY_TOLERANCE
     return (1, 2, 4, 4)[found]

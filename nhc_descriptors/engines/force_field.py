@@ -15,8 +15,6 @@ from nhc_descriptors.core.vectors import superposed
 from nhc_descriptors.engines.internals import Internals, Skeleton
 from nhc_descriptors.engines.optimiser import Point, descend
 
-_RESTRAINT = 0.15  # hartree/bohr², on each restrained atom's distance from its place
-
 
 @dataclass(frozen=True, eq=False)
 class Restraint:
@@ -24,6 +22,7 @@ class Restraint:
 
     atoms: list[int]
     shape: Floats
+    strength: float  # hartree/bohr², on each atom's distance from its place
 
 
 class ForceField:
@@ -52,8 +51,8 @@ class ForceField:
         if self._restraint:
             held = positions[self._restraint.atoms]
             offsets = held - superposed(self._restraint.shape / BOHR, held)
-            energy += 0.5 * _RESTRAINT * float(np.vdot(offsets, offsets))
-            gradient[self._restraint.atoms] += _RESTRAINT * offsets
+            energy += 0.5 * self._restraint.strength * float(np.vdot(offsets, offsets))
+            gradient[self._restraint.atoms] += self._restraint.strength * offsets
         return energy, gradient.ravel()
 
     def energy(self, positions: Floats) -> float:

@@ -22,6 +22,7 @@ def settle_stereo(mol: Chem.Mol) -> None:
     caged = _atoms_of_achiral_cages(mol)
     for atom in caged:
         mol.GetAtomWithIdx(atom).SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
+    Chem.AssignStereochemistry(mol, cleanIt=True, force=True)
     centres, open_centres = 0, 0
     for element in Chem.FindPotentialStereo(Chem.Mol(mol)):
         is_open = element.specified != Chem.StereoSpecified.Specified
