@@ -70,7 +70,11 @@ def test_a_built_free_carbene_has_a_carbene_angle(ligand, wanted):
     assert found == pytest.approx(wanted, abs=6)
 
 
-@given(st.sampled_from(["IPr^Cl", "ThzMe3", "CAAC-Me2", "6-Mes"]), st.sampled_from(LIGAND_SPECIES), st.integers(0, 999))
+@given(
+    st.sampled_from(["IPr^Cl", "ThzMe3", "CAAC-Me2", "6-Mes", UNCATALOGUED["functional"]]),
+    st.sampled_from(LIGAND_SPECIES),
+    st.integers(0, 999),
+)
 def test_perception_ignores_atom_order(ligand, species, seed):
     original = built(ligand, species)
     found = perceive(scrambled(original.geometry, seed))

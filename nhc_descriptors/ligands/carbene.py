@@ -9,6 +9,7 @@ from nhc_descriptors.ligands.stereo import settle_stereo
 MAX_LIGAND_ATOMS = 400
 _MAX_SMILES_LENGTH = 5000
 RING_SIZES = range(5, 9)
+SATURATED_DEGREE = {6: 4, 7: 3}  # by atomic number
 
 
 def carbene_from_smiles(smiles: str) -> str:
@@ -35,7 +36,7 @@ def carbene_from_mol(drawn: Chem.Mol) -> str:
         drawn.UpdatePropertyCache(strict=False)
         mol = Chem.RWMol(Chem.RemoveHs(drawn, sanitize=False))
         mol.UpdatePropertyCache(strict=False)
-        site = _only_site(mol)
+        site = _site(mol)
         _cap(mol, site)
         ligand = _capped_ligand(mol, site)
     _check_neutral_closed_shell(ligand)
@@ -64,13 +65,16 @@ def _organic_neighbours(atom: Chem.Atom) -> list[Chem.Atom]:
     return [other for other in atom.GetNeighbors() if not _is_metal(other)]
 
 
-def _only_site(mol: Chem.RWMol) -> int:
+def _site(mol: Chem.RWMol) -> int:
     organic = Chem.RWMol(mol)
     for bond in mol.GetBonds():
         if _is_metal(bond.GetBeginAtom()) or _is_metal(bond.GetEndAtom()):
             organic.RemoveBond(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx())
     in_ring = {atom for ring in Chem.GetSymmSSSR(organic) if len(ring) in RING_SIZES for atom in ring}
-    sites = [index for index in sorted(in_ring) if _is_site(mol.GetAtomWithIdx(index))]
+    return the_one_site([index for index in in_ring if _is_site(mol.GetAtomWithIdx(index))])
+
+
+def the_one_site(sites: list[int]) -> int:
     if not sites:
         raise InputError(
             "no carbene site: expected a carbene, ylide, azolium C-H or metal-bound carbon beside a "
@@ -97,7 +101,7 @@ def _is_site(atom: Chem.Atom) -> bool:
     # An azolium's or iminium's C-H. Its other neighbour tells it from a backbone or pyridinium C-H.
     if not any(other.GetFormalCharge() == 1 for other in around):
         return False
-    return all(other.GetTotalDegree() >= {6: 4, 7: 3}.get(other.GetAtomicNum(), 0) for other in around)
+    return all(other.GetTotalDegree() >= SATURATED_DEGREE.get(other.GetAtomicNum(), 0) for other in around)
 
 
 def _cap(mol: Chem.RWMol, site: int) -> None:

@@ -1,12 +1,13 @@
 """The NHC in a bare geometry: a free carbene, an azolium ion or any metal complex."""
 
-from rdkit import Chem, rdBase
-from rdkit.Chem import rdDetermineBonds
+from rdkit import Chem
 
 from nhc_descriptors.core.bonds import Neighbours, covalent_bonds, neighbour_lists, reachable, ring_size
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.ligands.carbene import RING_SIZES, carbene_from_mol
+from nhc_descriptors.ligands.bond_orders import assign_bond_orders
+from nhc_descriptors.ligands.carbene import RING_SIZES, SATURATED_DEGREE, carbene_from_mol, the_one_site
+from nhc_descriptors.ligands.stereo import mark_stereo_from_coordinates
 
 
 def carbene_candidates(geometry: Geometry, neighbours: Neighbours) -> list[int]:
@@ -23,14 +24,18 @@ def carbene_from_geometry(geometry: Geometry) -> str:
     if 1 not in geometry.numbers:
         raise InputError("the structure has no hydrogen atoms; add them, or give the SMILES")
     neighbours = neighbour_lists(len(geometry), covalent_bonds(geometry))
-    if sites := carbene_candidates(geometry, neighbours):
-        if len(sites) > 1:
-            raise InputError(f"{len(sites)} carbene sites; only ligands with one are supported")
-        return carbene_from_mol(_azolium(geometry, neighbours, sites[0]))
-    for atom, around in enumerate(neighbours):
-        if geometry.numbers[atom] == 6 and len(around) == 3 and _in_ring_beside_nitrogen(geometry, neighbours, atom):
-            return carbene_from_mol(_azolium(geometry, neighbours, atom))
-    raise InputError("no carbene site: no ring carbon beside a substituted nitrogen is a carbene or an azolium C-H")
+    sites = carbene_candidates(geometry, neighbours)
+    sites += [atom for atom in range(len(geometry)) if _is_azolium_carbon(geometry, neighbours, atom)]
+    return carbene_from_mol(_free_carbene(geometry, neighbours, the_one_site(sites)))
+
+
+def _is_azolium_carbon(geometry: Geometry, neighbours: Neighbours, atom: int) -> bool:
+    heavy = [other for other in neighbours[atom] if geometry.numbers[other] != 1]
+    return (
+        (geometry.numbers[atom], len(neighbours[atom]), len(heavy)) == (6, 3, 2)
+        and all(len(neighbours[other]) >= SATURATED_DEGREE.get(geometry.numbers[other], 0) for other in heavy)
+        and _in_ring_beside_nitrogen(geometry, neighbours, atom)
+    )
 
 
 def _in_ring_beside_nitrogen(geometry: Geometry, neighbours: Neighbours, atom: int) -> bool:
@@ -42,31 +47,18 @@ def _in_ring_beside_nitrogen(geometry: Geometry, neighbours: Neighbours, atom: i
     )
 
 
-def _azolium(geometry: Geometry, neighbours: Neighbours, site: int) -> Chem.Mol:
-    """The molecule around ``site`` as a cation, with bond orders: RDKit cannot find a carbene's."""
-    members = reachable(neighbours, [site])
-    index = {atom: n for n, atom in enumerate(members)}
+def _free_carbene(geometry: Geometry, neighbours: Neighbours, site: int) -> Chem.Mol:
+    proton = {other for other in neighbours[site] if geometry.numbers[other] == 1}
+    index = {atom: n for n, atom in enumerate(reachable(neighbours, [site], proton))}
     mol = Chem.RWMol()
-    for atom in members:
-        mol.AddAtom(Chem.Atom(int(geometry.numbers[atom])))
+    for atom in index:
+        mol.GetAtomWithIdx(mol.AddAtom(Chem.Atom(int(geometry.numbers[atom])))).SetNoImplicit(True)
         for other in neighbours[atom]:
-            if other < atom:
+            if other < atom and other in index:
                 mol.AddBond(index[atom], index[other], Chem.BondType.SINGLE)
-    positions = geometry.positions[members].tolist()
-    if len(neighbours[site]) == 2:
-        mol.AddBond(index[site], mol.AddAtom(Chem.Atom(1)), Chem.BondType.SINGLE)
-        positions.append(2.4 * geometry.positions[site] - 0.7 * geometry.positions[neighbours[site]].sum(axis=0))
-    conformer = Chem.Conformer(len(positions))
-    for atom, position in enumerate(positions):
-        mol.GetAtomWithIdx(atom).SetNoImplicit(True)
-        conformer.SetAtomPosition(atom, position)
+    assign_bond_orders(mol, index[site])
+    conformer = Chem.Conformer(len(index))
+    conformer.SetPositions(geometry.positions[list(index)])
     mol.AddConformer(conformer)
-    try:
-        with rdBase.BlockLogs():
-            rdDetermineBonds.DetermineBondOrders(mol, charge=1, maxIterations=100_000)
-    except (ValueError, RuntimeError) as error:
-        raise InputError(
-            "its atoms and bonds do not make a neutral carbene or its azolium ion; it may be charged, "
-            "lack hydrogen atoms or not be in ångström"
-        ) from error
-    return mol.GetMol()
+    mark_stereo_from_coordinates(mol)
+    return mol

@@ -16,6 +16,7 @@ from nhc_descriptors.ligands import catalogue
 from nhc_descriptors.ligands.carbene import carbene_from_mol, carbene_from_smiles, parse_smiles
 from nhc_descriptors.ligands.from_geometry import carbene_from_geometry
 from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.ligands.stereo import mark_stereo_from_coordinates
 
 LigandSource = PathLike | Ligand
 LigandSources = LigandSource | Iterable[LigandSource]
@@ -147,6 +148,5 @@ def _drawn_molecules(path: Path) -> Iterator[Chem.Mol]:
     """A molfile has its own bonds, and may be flat or leave hydrogens out."""
     for mol in read_molfile(path):
         if mol.GetConformer().Is3D():
-            mol.UpdatePropertyCache(strict=False)
-            Chem.AssignStereochemistryFrom3D(mol)
+            mark_stereo_from_coordinates(mol)
         yield mol

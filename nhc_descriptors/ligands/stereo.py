@@ -14,6 +14,11 @@ def ring_systems(mol: Chem.Mol) -> list[set[int]]:
     return systems
 
 
+def mark_stereo_from_coordinates(mol: Chem.Mol) -> None:
+    mol.UpdatePropertyCache(strict=False)
+    Chem.AssignStereochemistryFrom3D(mol)
+
+
 def settle_stereo(mol: Chem.Mol) -> None:
     """Clear the marks on cages such as adamantyl, and refuse to pick one of several diastereomers.
 
