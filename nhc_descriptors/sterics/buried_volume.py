@@ -1,15 +1,17 @@
 """Buried volume, integrated exactly along rays from the centre."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numba import njit
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.vectors import unit
 from nhc_descriptors.sterics.directions import OCTANT_SIGNS, octant_directions, principal_frame
 
 RAYS_PER_OCTANT = 1597
-_BLOCK = 128  # rays at a time, so that the work arrays stay in the cache
+_PATCH = 128  # neighbouring rays that are traced together, past only the atoms in their way
 
 
 def buried_octants(
@@ -25,11 +27,26 @@ def buried_octants(
     """
     axes = principal_frame(offsets, radii) if frame is None else frame
     limits = np.array(sphere_radii, dtype=np.float64)
-    return _integrate(offsets @ axes.T, radii, limits, octant_directions(rays_per_octant), OCTANT_SIGNS)
+    return _integrate(offsets @ axes.T, radii, limits, *_patches(rays_per_octant), OCTANT_SIGNS)
+
+
+@cache
+def _patches(count: int) -> tuple[Floats, Floats]:
+    """An octant's rays, ordered in compact patches, and the cone around each: its axis, cosine and sine."""
+    rays = octant_directions(count)
+    band = np.arange(count) // (_PATCH * round(np.sqrt(count / _PATCH) + 0.5))
+    rays = np.ascontiguousarray(rays[:, np.lexsort((np.arctan2(rays[1], rays[0]), band))])
+    cones = []
+    for first in range(0, count, _PATCH):
+        patch = rays[:, first : first + _PATCH]
+        axis = unit(patch.sum(axis=1))
+        cosine = min(1.0, np.min(axis @ patch))
+        cones.append([*axis, cosine, np.sqrt(1 - cosine**2)])
+    return rays, np.array(cones)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _integrate(offsets: Floats, radii: Floats, limits: Floats, rays: Floats, signs: Floats) -> Floats:
+def _integrate(offsets: Floats, radii: Floats, limits: Floats, rays: Floats, cones: Floats, signs: Floats) -> Floats:
     """Sum the gaps between the atoms along each ray.
 
     Where a ray enters and leaves an atom, the two distances multiply to the same number for every ray. Its
@@ -37,40 +54,31 @@ def _integrate(offsets: Floats, radii: Floats, limits: Floats, rays: Floats, sig
     An atom that a ray misses counts as a chord of no length there.
     """
     powers = offsets[:, 0] ** 2 + offsets[:, 1] ** 2 + offsets[:, 2] ** 2 - radii**2
-    order = np.argsort(powers)
-    reach = limits.max()
-    near = np.empty(len(order), dtype=np.int64)
-    gap_starts, gap_ends = np.empty((len(order) + 1, _BLOCK)), np.empty((len(order) + 1, _BLOCK))
+    tangents, reach = np.sqrt(np.maximum(powers, 0.0)), limits.max()
+    order = np.array([a for a in np.argsort(powers) if radii[a] > 0 and powers[a] < reach * (reach + 2 * radii[a])])
+    gap_starts, gap_ends = np.zeros((len(order) + 1, _PATCH)), np.empty((len(order) + 1, _PATCH))
     buried = np.empty((len(limits), 8))
     for octant in range(8):
         sx, sy, sz = signs[octant]
-        count = 0
-        for atom in order:
-            r = radii[atom]
-            behind = min(sx * offsets[atom, 0], 0) ** 2 + min(sy * offsets[atom, 1], 0) ** 2
-            behind += min(sz * offsets[atom, 2], 0) ** 2
-            if behind < r * r and powers[atom] < reach * (reach + 2 * r):
-                near[count] = atom
-                count += 1
         free = np.zeros(len(limits))
-        for first in range(0, rays.shape[1], _BLOCK):
-            xs, ys, zs = (
-                rays[0, first : first + _BLOCK],
-                rays[1, first : first + _BLOCK],
-                rays[2, first : first + _BLOCK],
-            )
-            gap_starts[0], gap_ends[count] = 0.0, reach
-            for n in range(count):
-                atom = near[n]
-                x, y, z, power = (sx * offsets[atom, 0], sy * offsets[atom, 1], sz * offsets[atom, 2], powers[atom])
-                tangent = np.sqrt(max(power, 0.0))
-                nearest = tangent if power > 0 else -1e9
-                before, after, entries = gap_starts[n], gap_starts[n + 1], gap_ends[n]
+        for patch in range(len(cones)):
+            first, last = patch * _PATCH, (patch + 1) * _PATCH
+            xs, ys, zs = rays[0, first:last], rays[1, first:last], rays[2, first:last]
+            ax, ay, az, cosine, sine = cones[patch]
+            count = 0
+            for atom in order:
+                x, y, z, power = sx * offsets[atom, 0], sy * offsets[atom, 1], sz * offsets[atom, 2], powers[atom]
+                if power > 0 and x * ax + y * ay + z * az < tangents[atom] * cosine - radii[atom] * sine:
+                    continue
+                nearest = tangents[atom] if power > 0 else -1e9
+                before, after, entries = gap_starts[count], gap_starts[count + 1], gap_ends[count]
                 for ray in range(len(xs)):
                     middle = max(x * xs[ray] + y * ys[ray] + z * zs[ray], nearest)
                     half = np.sqrt(max(middle * middle - power, 0.0))
                     entries[ray] = middle - half
                     after[ray] = max(before[ray], middle + half)
+                count += 1
+            gap_ends[count] = reach
             for n in range(count, -1, -1):
                 starts, ends = gap_starts[n], gap_ends[n]
                 if n < count:
