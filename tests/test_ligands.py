@@ -121,6 +121,12 @@ def test_one_name_for_two_structures_is_refused():
     assert "L1: one name for 2 structures" in str(refusal)
 
 
+def test_a_column_of_smiles_with_an_empty_cell():
+    ligands, (refusal,) = resolve(pd.Series([IME, None, IET]))
+    assert [ligand.name for ligand in ligands] == ["IMe", "IEt"]
+    assert "not a name" in refusal.cause
+
+
 def test_stereochemistry_is_kept():
     meso = "C[C@H](c1ccccc1)N1[C]N([C@@H](C)c2ccccc2)C=C1"
     salt = "C[C@H](c1ccccc1)n1c[n+]([C@H](C)c2ccccc2)cc1.[Cl-]"

@@ -2,6 +2,7 @@ import asyncio
 import ctypes
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -87,6 +88,33 @@ def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(tmp_path):
     widened = nhc.run([], tmp_path, settings={"sterics.radii": [4.0, 4.5]}).descriptors
     assert widened["free__vbur_4.5__C2__mean"].notna().all()
     assert set(widened["meta__fingerprint"]).isdisjoint(first["meta__fingerprint"])
+
+
+def test_an_interrupt_keeps_what_is_finished_and_never_empties_a_table(tmp_path):
+    def interrupt_at(count):
+        def progress(share, finished, total):
+            if finished == count:
+                raise InterruptedError
+
+        return progress
+
+    with pytest.raises(InterruptedError):
+        nhc.run(["IMe", "IMes"], tmp_path, jobs=1, progress=interrupt_at(1))
+    assert list(nhc.Study(tmp_path).descriptors.index) == ["IMe"]
+    before = tables(tmp_path)
+    with pytest.raises(InterruptedError):
+        nhc.run([], tmp_path, settings={"seed": 1}, progress=interrupt_at(0))
+    assert tables(tmp_path) == before
+
+
+def test_a_store_that_cannot_be_written_is_a_plain_error(tmp_path):
+    nhc.run("IMe", tmp_path, settings={"properties.solvents": []})
+    shutil.rmtree(tmp_path / "calculations")
+    (tmp_path / "calculations").touch()
+    result = command("run", "IEt", "-o", tmp_path)
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False)
+    assert "calculations" in result.stderr
+    assert list(nhc.Study(tmp_path).descriptors.index) == ["IMe"]
 
 
 def test_damaged_stored_files_are_computed_again(tmp_path):

@@ -1,5 +1,6 @@
 """The ``nhc`` command. Exit status: 0 all done, 1 some items failed, 2 bad usage or input."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable
@@ -141,6 +142,8 @@ def _report(failures: Iterable["Failure"]) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail a finished run
     try:
         app()
     except (NhcError, OSError) as error:

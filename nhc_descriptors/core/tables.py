@@ -85,7 +85,7 @@ def _rows_below_header(
     rows = []
     try:
         for line, raw in enumerate(grid, start=1):
-            cells = [cell.strip() for cell in raw]
+            cells = [" ".join(cell.replace("\0", "").split()) for cell in raw]
             if not places:
                 header, places = cells, _places(f"{source}, row {line}", cells, wanted)
             elif any(cells) and cells != header:

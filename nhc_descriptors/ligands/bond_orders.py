@@ -31,7 +31,9 @@ def assign_bond_orders(mol: Chem.RWMol, carbene: int) -> None:
     for n, bond in enumerate(bonds, start=len(states)):
         valences[[bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()], n] = 1
     constraints = [LinearConstraint(one_state, 1, 1), LinearConstraint(np.vstack([valences, charges]), 0, 0)]
-    solution = milp(costs, integrality=1, bounds=Bounds(0, 2), constraints=constraints).x
+    solution = milp(
+        costs, integrality=np.ones(len(costs), dtype=np.int64), bounds=Bounds(0, 2), constraints=constraints
+    ).x
     if solution is None:
         raise InputError(
             "its atoms and bonds make no neutral carbene; it may be charged, mesoionic or lack hydrogen atoms"

@@ -62,10 +62,10 @@ def resolve(sources: LigandSources) -> tuple[list[Ligand], list[Refusal]]:
     return ligands, refusals
 
 
-def resolve_some(sources: LigandSources) -> tuple[list[Ligand], list[Refusal]]:
-    """As `resolve`, but an error when there is nothing to work on."""
+def resolve_some(sources: LigandSources, may_be_empty: bool = False) -> tuple[list[Ligand], list[Refusal]]:
+    """As `resolve`, but an error when every input is refused or, unless ``may_be_empty``, none is given."""
     ligands, refusals = resolve(sources)
-    if not ligands:
+    if not ligands and (refusals or not may_be_empty):
         raise InputError("\n".join(map(str, refusals)) or "no ligand was given")
     return ligands, refusals
 
@@ -81,6 +81,9 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
     if isinstance(source, Ligand):
         yield _named(source.name, source.smiles)
         return
+    if not isinstance(source, str | os.PathLike):  # such as the NaN of an empty cell
+        yield Refusal(repr(source), "not a name, a SMILES, a path or a Ligand")
+        return
     text = os.fspath(source).strip()
     path = Path(source)
     try:
@@ -88,12 +91,19 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
             yield entry.ligand()
         elif path.suffix.lower() in TABLE_SUFFIXES:
             yield from _read_table(path)
-        elif path.suffix.lower() in _FILE_SUFFIXES or not isinstance(source, str) or os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a long SMILES
+        elif path.suffix.lower() in _FILE_SUFFIXES or not isinstance(source, str) or _is_file(path):
             yield _read_structure(path)
         else:
             yield _from_text(text)
     except InputError as error:
         yield Refusal(text, str(error).removeprefix(f"{path}: "))
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # a SMILES too long to be a file's name
+        return False
 
 
 def _from_text(text: str) -> Ligand:

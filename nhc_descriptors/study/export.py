@@ -14,8 +14,8 @@ from nhc_descriptors.engines.levels import GAS
 from nhc_descriptors.ligands.catalogue import part_names
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.species import LIGAND_SPECIES
+from nhc_descriptors.study.folder import Manifest
 from nhc_descriptors.study.results import Failure, LigandResult
-from nhc_descriptors.study.workflow import Workflow
 
 _DECIMALS = 7
 _BOOKKEEPING = {
@@ -29,21 +29,29 @@ _BOOKKEEPING = {
 }
 
 
-def write_tables(
-    folder: Path, workflow: Workflow, results: Mapping[Ligand, LigandResult], refused: Sequence[Failure]
-) -> None:
+def row_count(folder: Path) -> int:
+    """How many ligands the present table has."""
+    path = folder / "descriptors.csv"
+    if not path.exists():
+        return 0
+    with path.open("rb") as file:
+        return sum(1 for _ in file) - 1
+
+
+def write_tables(folder: Path, manifest: Manifest, finished: Mapping[Ligand, LigandResult]) -> None:
     """A ligand without a single conformer gets no row, only its failures."""
-    failures = [*refused, *(failure for result in results.values() for failure in result.failures)]
+    results = {ligand: finished[ligand] for ligand in manifest.ligands if ligand in finished}
+    failures = [*manifest.refused, *(failure for result in results.values() for failure in result.failures)]
     results = {ligand: result for ligand, result in results.items() if result.ensembles}
     columns = _union(result.columns for result in results.values())
     names = _union(ensemble.names for result in results.values() for ensemble in result.ensembles.values())
     explanations = [Explanation(name, "meta", "", "", "", meaning) for name, meaning in _BOOKKEEPING.items()]
-    explanations += [explain(column, workflow.properties.main_level.name, GAS.name) for column in columns]
+    explanations += [explain(column, manifest.workflow.properties.main_level.name, GAS.name) for column in columns]
     tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Cell]]]] = {
         "failures": ([field.name for field in fields(Failure)], map(astuple, failures)),
         "columns": (Explanation._fields, explanations),
         "conformers": (["ligand", "species", "conformer", "energy", "weight", *names], _conformer_rows(results, names)),
-        "descriptors": ([*_BOOKKEEPING, *columns], _ligand_rows(results, columns, workflow.fingerprint)),
+        "descriptors": ([*_BOOKKEEPING, *columns], _ligand_rows(results, columns, manifest.fingerprint)),
     }
     for name, (header, rows) in tables.items():
         with atomic_file(folder / f"{name}.csv") as file:

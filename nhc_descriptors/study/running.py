@@ -11,7 +11,7 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, write_atomically
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSources, resolve_some
-from nhc_descriptors.study.export import write_tables
+from nhc_descriptors.study.export import row_count, write_tables
 from nhc_descriptors.study.folder import Manifest, Study
 from nhc_descriptors.study.results import Failure, LigandResult
 from nhc_descriptors.study.store import Store
@@ -39,7 +39,7 @@ def run(
     that fails stops no other: see `Study.failures`.
     """
     study = Study(Path(output).absolute())
-    given, refusals = ([], []) if _is_started(study) and not ligands else resolve_some(ligands)
+    given, refusals = resolve_some(ligands, may_be_empty=_is_started(study))
     chosen = load_workflow(workflow or (study.manifest().workflow if _is_started(study) else None), settings)
     workers = Workers(jobs, chosen.limits.job_seconds)
     _refuse_foreign_folder(study)
@@ -53,9 +53,12 @@ def run(
             results = {each: found for each in manifest.ligands if (found := study.result(manifest, each))}
             try:
                 workers.drive(_compute(study, manifest, results, workers, progress))
-            finally:  # an interrupted run leaves the table of the ligands that it finished
-                finished = {each: results[each] for each in manifest.ligands if each in results}
-                write_tables(study.path, chosen, finished, manifest.refused)
+            except BaseException:
+                # Leave the table of what is finished, unless that would replace a fuller one.
+                if len(results) >= row_count(study.path):
+                    write_tables(study.path, manifest, results)
+                raise
+            write_tables(study.path, manifest, results)
     except filelock.Timeout:
         raise InputError(f"{output}: another run is working on this study; wait for it to end") from None
     return study

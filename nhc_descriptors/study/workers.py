@@ -36,6 +36,8 @@ class Workers:
             task = asyncio.ensure_future(work, loop=loop)
             try:
                 return thread.submit(loop.run_until_complete, task).result()
+            except ExceptionGroup as group:  # one cause, such as a full disk, met by several tasks
+                raise group.exceptions[0] from None
             finally:
                 loop.call_soon_threadsafe(task.cancel)
                 thread.submit(self._close, loop).result()
@@ -81,13 +83,13 @@ class Workers:
 
 
 def _new_worker() -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(1, env=worker_environment(), initializer=_prepare)
+    return loky.ProcessPoolExecutor(1, env=worker_environment(), initializer=_prepare, initargs=(os.getpid(),))
 
 
-def _prepare() -> None:
+def _prepare(driver: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver decides what an interrupt stops
     os.dup2(2, 1)  # native libraries print, and stdout is for results
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()
     lend_openblas_to_tblite()
 
 
