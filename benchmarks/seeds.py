@@ -9,7 +9,7 @@ import nhc_descriptors as nhc
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 
 KEY_COLUMNS = ["free__vbur_4.0__C2__mean", "trans__quadrupole_anisotropy__mean"]
-ligands = sys.argv[1:] or ["IMes", "ICy", "IPr", "IPent"]
+ligands = sys.argv[1:] or ["IMes", "ICy", "IPr", "IDD", "IPent"]
 
 tables = []
 for seed in range(3):
