@@ -53,7 +53,7 @@ def compare(name, atoms):
         fast, slow = milliseconds(ours), milliseconds(theirs)
         print(
             f"{name:6} {len(atoms):4} atoms  {measure:14} {fast:7.3f} ms  morfeus {slow:8.1f} ms  "
-            f"{slow / fast:6.0f}x   values {ours():8.2f} {theirs():8.2f}"
+            f"{slow / fast:8.1f}x   values {ours():8.2f} {theirs():8.2f}"
         )
     radii = SAMBVCA.radii(numbers) * (numbers != 46)
     converged = buried_octants(x - x[pd], radii, [3.5], rays_per_octant=121_393).mean()

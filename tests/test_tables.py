@@ -35,6 +35,12 @@ def test_every_column_is_explained(study):
     assert list(columns.loc["trans-pdcl2__homo__mean", ["family", "unit"]]) == ["delta", "eV"]
 
 
+def test_a_study_stays_finished_when_the_method_moves_on(study, monkeypatch):
+    for module in ("folder", "workflow"):
+        monkeypatch.setattr(f"nhc_descriptors.study.{module}.METHOD_VERSION", 99)
+    assert set(study.status()["state"]) == {"done"}
+
+
 def test_the_papers_buried_volume_for_mesityl(study):
     assert study.descriptors.loc["IMes", "free__vbur_4.0__C2__mean"] == pytest.approx(52, abs=3)
 

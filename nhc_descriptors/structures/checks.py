@@ -9,8 +9,8 @@ from nhc_descriptors.core.errors import StructureError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.structures.perception import Structure, perceive
 
-_CLASH = 0.55  # Å beyond the covalent radii; the closest real contacts are hydrogen bonds
-_H_H_CLASH = 1.45  # Å
+_CLASH, _HYDROGEN_CLASH = 0.55, 0.3  # Å beyond the covalent radii; a hydrogen bond comes closer than heavy atoms do
+_CLOSEST_CONTACT = 1.45  # Å
 
 
 def checked(geometry: Geometry, original: Structure) -> Structure:
@@ -44,7 +44,8 @@ def _check_no_clash(structure: Structure) -> None:
     pairs = distant_pairs(len(geometry), structure.bonds, 2)
     numbers = geometry.numbers[pairs]
     limits = np.maximum(
-        covalent_radii[numbers].sum(axis=1) + np.where((numbers == 1).any(axis=1), 0.3, _CLASH), _H_H_CLASH
+        covalent_radii[numbers].sum(axis=1) + np.where((numbers == 1).any(axis=1), _HYDROGEN_CLASH, _CLASH),
+        _CLOSEST_CONTACT,
     )
     lengths = geometry.distances()[pairs[:, 0], pairs[:, 1]]
     for n in np.flatnonzero((lengths < limits) & ~IS_METAL[numbers].any(axis=1)):

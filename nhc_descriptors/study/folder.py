@@ -49,10 +49,12 @@ class Manifest(BaseModel):
     @property
     def versions(self) -> str:
         """What a stored calculation depends on beside its input. This package counts by its method's version."""
-        return str(self.programs | {"nhc_descriptors": METHOD_VERSION})
+        return json.dumps(self.programs | {"nhc_descriptors": METHOD_VERSION})
 
     def key(self, ligand: Ligand) -> str:
-        return digest(f"{ligand} {self.fingerprint} {self.workflow.seed} {self.versions}")
+        """Made of stored values alone, so that a later release still recognises this study's results."""
+        programs = self.programs | {"nhc_descriptors": None}  # the fingerprint stands for this package
+        return digest(json.dumps([ligand.name, ligand.smiles, self.fingerprint, self.workflow.seed, programs]))
 
 
 @dataclass(frozen=True)
