@@ -1,4 +1,5 @@
 import csv
+from itertools import combinations
 
 import ase.io
 import pandas as pd
@@ -196,9 +197,17 @@ def test_published_complexes_of_other_metals(shared):
         assert resolve_one(shared / "sterics/sambvca/xyz" / f"{number}.xyz").smiles == resolve_one("SIPr").smiles
 
 
-def test_a_structure_that_lacks_a_hydrogen_is_refused(tmp_path):
-    atoms = built("IMes", "free").geometry.to_atoms()
-    del atoms[-1]
-    atoms.write(tmp_path / "cut.xyz")
-    with pytest.raises(nhc.InputError, match=r"hydrogen|charge"):
-        resolve_one(tmp_path / "cut.xyz")
+@pytest.mark.parametrize("ligand", ["IPh", "SIMe"])
+def test_a_structure_that_lacks_hydrogens_is_not_read_as_another_ligand(tmp_path, ligand):
+    atoms = built(ligand, "free").geometry.to_atoms()
+    hydrogens = [atom.index for atom in atoms if atom.symbol == "H"]
+    for missing in [hydrogens, hydrogens[-1:], *combinations(hydrogens, 2)]:
+        atoms[[n for n in range(len(atoms)) if n not in missing]].write(tmp_path / "cut.xyz")
+        with pytest.raises(nhc.InputError, match=r"hydrogen|carbene sites"):
+            resolve_one(tmp_path / "cut.xyz")
+
+
+def test_published_structures_with_charged_groups_or_no_hydrogen(shared):
+    ligands, (refusal,) = resolve(sorted((shared / "sterics/gusev/xyz").glob("*.xyz")))
+    assert len({ligand.smiles for ligand in ligands}) == 21
+    assert refusal.name.endswith("L19.xyz")  # mesoionic

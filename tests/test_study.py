@@ -221,6 +221,7 @@ def test_a_newer_format_is_refused(tmp_path):
         ("[search]\nefort = 2", "did you mean search.effort"),
         ("window = 2", "search.window or conformers.window"),
         ("[serach]\neffort = 2", "did you mean search.effort"),
+        ("[sterics]\nradii = []", "sterics.radii"),
         ("seed = -1", "seed = -1"),
         ("seed = true", "seed = True"),
         ("[conformers]\nwindow = nan", "conformers.window"),

@@ -61,7 +61,7 @@ class PropertySettings(_Section):
 
 
 class StericSettings(_Section):
-    radii: tuple[Annotated[float, Field(ge=0.5, le=20)], ...]
+    radii: Annotated[tuple[Annotated[float, Field(ge=0.5, le=20)], ...], Field(min_length=1)]
 
 
 class Limits(_Section):
