@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from itertools import product
 
 from nhc_descriptors.conformers.overlap import Overlap
-from nhc_descriptors.conformers.rotors import find_rotors
+from nhc_descriptors.conformers.rotors import Rotor, find_rotors
 from nhc_descriptors.conformers.shapes import Shapes, twin
+from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.structures.perception import perceive
@@ -32,12 +33,17 @@ def metal_turns(conformers: Sequence[Conformer], parents: int) -> list[Geometry]
     starts = []
     for parent, rotor in product(conformers[:parents], rotors):
         for turns in _CARBENE_TURNS if structure.roles.get("C2") in (rotor.base, rotor.tip) else _OTHER_TURNS:
-            for turn in turns:
-                positions = parent.geometry.positions.copy()
-                rotor.turn(positions, math.radians(turn))
-                if overlap.of(positions) < _TOLERATED_OVERLAP:
-                    if twin(shape := shapes_of.of(positions), known) is None:
-                        known.append(shape)
-                        starts.append(parent.geometry.moved_to(positions))
-                    break
+            positions = _first_clear_turn(parent.geometry.positions, rotor, turns, overlap)
+            if positions is not None and twin(shape := shapes_of.of(positions), known) is None:
+                known.append(shape)
+                starts.append(parent.geometry.moved_to(positions))
     return starts
+
+
+def _first_clear_turn(start: Floats, rotor: Rotor, turns: Sequence[int], overlap: Overlap) -> Floats | None:
+    for turn in turns:
+        positions = start.copy()
+        rotor.turn(positions, math.radians(turn))
+        if overlap.of(positions) < _TOLERATED_OVERLAP:
+            return positions
+    return None

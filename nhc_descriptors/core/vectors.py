@@ -1,6 +1,7 @@
 """Small vector geometry. Angles are in degrees."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 
@@ -14,6 +15,11 @@ def unit(vector: Floats) -> Floats:
 def angle(a: Floats, vertex: Floats, b: Floats) -> float:
     cosine = float(unit(a - vertex) @ unit(b - vertex))
     return math.degrees(math.acos(min(1.0, max(-1.0, cosine))))
+
+
+def angles_around(vertex: Floats, points: Floats) -> list[float]:
+    """The angle at ``vertex`` between each pair of points."""
+    return [angle(a, vertex, b) for a, b in combinations(points, 2)]
 
 
 def unsigned_torsion(a: Floats, b: Floats, c: Floats, d: Floats) -> float:

@@ -2,12 +2,11 @@
 
 import math
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 from ase.data import covalent_radii
 
-from nhc_descriptors.core.vectors import angle, unsigned_torsion
+from nhc_descriptors.core.vectors import angle, angles_around, unsigned_torsion
 from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
 from nhc_descriptors.descriptors.sites import Site, path_sites
 from nhc_descriptors.structures.perception import Structure
@@ -72,7 +71,7 @@ def _heaviest_first_shell(structure: Structure, atom: int, inner: int) -> list[i
 
 def _angles_at(structure: Structure, atom: int) -> list[float]:
     x = structure.geometry.positions
-    return [angle(x[a], x[atom], x[b]) for a, b in combinations(structure.neighbours[atom], 2)]
+    return angles_around(x[atom], x[structure.neighbours[atom]])
 
 
 def _around_metal(structure: Structure, metal: int) -> Values:

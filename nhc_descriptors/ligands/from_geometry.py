@@ -1,13 +1,11 @@
 """The NHC in a bare geometry: a free carbene, an azolium ion or any metal complex."""
 
-from itertools import combinations
-
 from rdkit import Chem
 
 from nhc_descriptors.core.bonds import Neighbours, covalent_bonds, neighbour_lists, reachable, ring_size
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.vectors import angle
+from nhc_descriptors.core.vectors import angles_around
 from nhc_descriptors.ligands.bond_orders import assign_bond_orders
 from nhc_descriptors.ligands.carbene import RING_SIZES, SATURATED_DEGREE, carbene_from_mol, the_one_site
 from nhc_descriptors.ligands.stereo import mark_stereo_from_coordinates
@@ -57,7 +55,7 @@ def _lacks_hydrogen(geometry: Geometry, neighbours: Neighbours, atom: int) -> bo
     x, around = geometry.positions, neighbours[atom]
     if geometry.numbers[atom] != 6 or len(around) not in _LEAST_ANGLE_SUM:
         return False
-    return sum(angle(x[a], x[atom], x[b]) for a, b in combinations(around, 2)) < _LEAST_ANGLE_SUM[len(around)]
+    return sum(angles_around(x[atom], x[around])) < _LEAST_ANGLE_SUM[len(around)]
 
 
 def _free_carbene(geometry: Geometry, neighbours: Neighbours, site: int) -> Chem.Mol:

@@ -91,19 +91,13 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
             yield entry.ligand()
         elif path.suffix.lower() in TABLE_SUFFIXES:
             yield from _read_table(path)
-        elif path.suffix.lower() in _FILE_SUFFIXES or not isinstance(source, str) or _is_file(path):
+        # Path.is_file raises on a SMILES that is too long to be a file's name.
+        elif path.suffix.lower() in _FILE_SUFFIXES or not isinstance(source, str) or os.path.isfile(path):  # noqa: PTH113
             yield _read_structure(path)
         else:
             yield _from_text(text)
     except InputError as error:
         yield Refusal(text, str(error).removeprefix(f"{path}: "))
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # a SMILES too long to be a file's name
-        return False
 
 
 def _from_text(text: str) -> Ligand:

@@ -19,6 +19,7 @@ from nhc_descriptors.structures.species import Species
 
 _ATTEMPTS = 12
 _ENOUGH = 3
+_METAL_RESTRAINT, _CARBENE_RESTRAINT = 0.15, 1.0  # hartree/bohr²
 _FIVE_RING_ANGLE, _LARGER_RING_ANGLE = 102.0, 115.0  # degrees, typical of a free carbene
 
 
@@ -44,13 +45,14 @@ def force_field(structure: Structure) -> ForceField:
     species, restraint = structure.species, None
     if species.metal:
         held = [species.metal, *species.donors]
-        restraint = Restraint([structure.roles[role] for role in held], np.array([*map(species.position, held)]), 0.15)
+        shape = np.array([*map(species.position, held)])
+        restraint = Restraint([structure.roles[role] for role in held], shape, _METAL_RESTRAINT)
     elif species.holds_ligand:
         n1, c2, n3 = (structure.roles[role] for role in ("N1", "C2", "N3"))
         opening = np.radians(_FIVE_RING_ANGLE if ring_size(structure.neighbours, c2, n1) == 5 else _LARGER_RING_ANGLE)
         first, second = structure.geometry.distances()[c2, [n1, n3]]
         shape = np.array([[first, 0, 0], [0, 0, 0], [second * np.cos(opening), second * np.sin(opening), 0]])
-        restraint = Restraint([n1, c2, n3], shape, 1.0)
+        restraint = Restraint([n1, c2, n3], shape, _CARBENE_RESTRAINT)
     return ForceField(structure.geometry, structure.bonds, restraint)
 
 
