@@ -41,5 +41,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[dev,dft]"
 	touch $@ .venv/installed

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import nhc_descriptors as nhc
+from nhc_descriptors.cli import modelling
 from nhc_descriptors.cli.options import LIGAND_HELP, AsJson, Jobs, Settings, WorkflowName, assignments, atom_numbers
 from nhc_descriptors.cli.output import progress_bar, say, show_table
 from nhc_descriptors.core.errors import InputError, NhcError
@@ -25,6 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(modelling.app)
 _KEY_COLUMNS = ["free__vbur_4.0__C2__mean", "trans__quadrupole_anisotropy__mean"]
 
 

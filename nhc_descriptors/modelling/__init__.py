@@ -1,0 +1,1 @@
+"""Models of yields from any table of descriptors."""

@@ -1,0 +1,1 @@
+"""Other programs' output files, read into records."""

@@ -1,0 +1,1 @@
+"""TURBOMOLE output and data files."""
