@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from nhc_descriptors.ligands.ligand import Ligand as Ligand
     from nhc_descriptors.sterics.measure import measure_sterics as measure_sterics
     from nhc_descriptors.study.folder import Study as Study
+    from nhc_descriptors.study.outputs.parsing import parse as parse
+    from nhc_descriptors.study.outputs.reading import read as read
+    from nhc_descriptors.study.protocol.preparing import prepare as prepare
     from nhc_descriptors.study.running import run as run
     from nhc_descriptors.study.single_steps import build as build
     from nhc_descriptors.study.single_steps import search_conformers as search_conformers
@@ -28,6 +31,9 @@ _HOMES = {
     "Ligand": "ligands.ligand",
     "measure_sterics": "sterics.measure",
     "Study": "study.folder",
+    "parse": "study.outputs.parsing",
+    "read": "study.outputs.reading",
+    "prepare": "study.protocol.preparing",
     "run": "study.running",
     "build": "study.single_steps",
     "search_conformers": "study.single_steps",

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from helpers import KCAL, built, scrambled
 
+from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
-from nhc_descriptors.descriptors.electronic import anisotropy
 from nhc_descriptors.engines.gfn2 import Molecule
 from nhc_descriptors.engines.internals import Skeleton
 from nhc_descriptors.engines.levels import GAS, XtbLevel

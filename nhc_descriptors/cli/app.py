@@ -3,20 +3,25 @@
 import io
 import json
 import sys
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import nhc_descriptors as nhc
-from nhc_descriptors.cli import modelling
-from nhc_descriptors.cli.options import LIGAND_HELP, AsJson, Jobs, Settings, WorkflowName, assignments, atom_numbers
-from nhc_descriptors.cli.output import progress_bar, say, show_table
+from nhc_descriptors.cli import modelling, outputs
+from nhc_descriptors.cli.options import (
+    LIGAND_HELP,
+    AsJson,
+    Jobs,
+    Settings,
+    StudyFolder,
+    WorkflowName,
+    assignments,
+    atom_numbers,
+)
+from nhc_descriptors.cli.output import progress_bar, report, say, show_study, show_table
 from nhc_descriptors.core.errors import InputError, NhcError
-
-if TYPE_CHECKING:
-    from nhc_descriptors.study.results import Failure
 
 app = typer.Typer(
     help="Descriptors for N-heterocyclic carbene ligands and their palladium complexes.",
@@ -26,8 +31,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(outputs.app)
 app.add_typer(modelling.app)
-_KEY_COLUMNS = ["free__vbur_4.0__C2__mean", "trans__quadrupole_anisotropy__mean"]
 
 
 def _show_version(wanted: bool) -> None:
@@ -45,7 +50,7 @@ def _options(
 
 @app.command()
 def run(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="STUDY", help="The study folder.")],
+    output: StudyFolder,
     ligands: Annotated[list[str] | None, typer.Argument(metavar="LIGAND...", help=LIGAND_HELP)] = None,
     workflow: WorkflowName = None,
     jobs: Jobs = None,
@@ -55,11 +60,7 @@ def run(
     changes = assignments("--set", settings)
     with progress_bar() as progress:
         study = nhc.run(ligands or [], output, workflow=workflow, settings=changes, jobs=jobs, progress=progress)
-    table = study.descriptors
-    show_table(["ligand", *_KEY_COLUMNS], table.reindex(columns=_KEY_COLUMNS).itertuples())
-    count = sum(not column.startswith("meta__") for column in table.columns)
-    say(f"{count} descriptors for each of {len(table)} ligands are in {output / 'descriptors.csv'}")
-    _report(study.problems())
+    show_study(study, output)
 
 
 @app.command()
@@ -71,7 +72,7 @@ def build(
     """Build each ligand's cis, trans, pdcl2 and free structures."""
     built = nhc.build(ligands, output, jobs=jobs)
     say(f"{sum(map(len, built.structures.values()))} structures are in {output}")
-    _report(built.failures)
+    report(built.failures)
 
 
 @app.command()
@@ -122,7 +123,7 @@ def status(folder: Annotated[Path, typer.Argument(metavar="STUDY", help="The stu
     study = nhc.Study.open(folder)
     table = study.status()
     show_table(["ligand", *table.columns], table.itertuples())
-    _report(study.problems())
+    report(study.problems())
 
 
 @app.command()
@@ -133,14 +134,6 @@ def ligands(as_json: AsJson = False) -> None:
         typer.echo(table.to_json(orient="records", indent=2))
     else:
         show_table(list(table.columns), table.itertuples(index=False))
-
-
-def _report(failures: Iterable["Failure"]) -> None:
-    failed = [failure for failure in failures if failure.status == "failed"]
-    for failure in failed:
-        say(f"failed: {failure}")
-    if failed:
-        raise typer.Exit(1)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ from nhc_descriptors.core.errors import InputError
 
 LIGAND_HELP = "A catalogue name, a SMILES, a structure file, or a CSV or Excel table with name and smiles columns."
 
+StudyFolder = Annotated[Path, typer.Option("--output", "-o", metavar="STUDY", help="The study folder.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use.", show_default="all")]
 WorkflowName = Annotated[
     str | None, typer.Option("--workflow", "-w", help="A workflow's name or TOML file.", show_default="xtb")

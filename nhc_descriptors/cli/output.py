@@ -1,24 +1,63 @@
 """What commands show: results on stdout, progress and messages on stderr."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from nhc_descriptors.study.folder import Study
+    from nhc_descriptors.study.results import Failure
+
+_KEY_COLUMNS = ["free__vbur_4.0__C2__mean", "trans__quadrupole_anisotropy__mean"]
+_MOST_FAILURES_SHOWN = 20
 
 
 def say(message: str) -> None:
     sys.stderr.write(f"{message}\n")
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def show_table(header: Sequence[str], rows: Iterable[Sequence[Any]], right: Container[int] = ()) -> None:
     """Plain aligned columns, which neither wrap nor read markup in users' names."""
     rows = list(rows)
-    numeric = [any(isinstance(row[n], int | float) for row in rows) for n in range(len(header))]
+    numeric = [n in right or any(isinstance(row[n], int | float) for row in rows) for n in range(len(header))]
     cells = [list(header), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for line in cells:
-        aligned = (c.rjust(w) if right else c.ljust(w) for c, w, right in zip(line, widths, numeric, strict=True))
+        aligned = (c.rjust(w) if number else c.ljust(w) for c, w, number in zip(line, widths, numeric, strict=True))
         sys.stdout.write("  ".join(aligned).rstrip() + "\n")
+
+
+def show_study(study: "Study", folder: Path) -> None:
+    table, parsed, problems = study.descriptors, study.manifest().parsed, study.problems()
+    show_table(["ligand", *_KEY_COLUMNS], table.reindex(columns=_KEY_COLUMNS).itertuples())
+    count = sum(not column.startswith("meta__") for column in table.columns)
+    say(f"{count} descriptors for each of {len(table)} ligands are in {folder / 'descriptors.csv'}")
+    if parsed and parsed.levels and parsed.levels.main:
+        levels = parsed.levels
+        say(f"main level: {levels.main}; conformers ranked at: {levels.ranking}; geometries: {levels.geometry}")
+        if others := [level for level in parsed.found if level not in (levels.main, levels.ranking, levels.geometry)]:
+            say(f"other levels: {', '.join(others)}")
+        for problem in problems:
+            if problem.status == "undefined" and not problem.ligand:
+                say(f"note: {problem}")
+        if passed_over := sum(problem.status == "rejected" for problem in problems):
+            say(f"{passed_over} outputs or structures were passed over; failures.csv says why")
+    report(problems)
+
+
+def report(failures: Iterable["Failure"]) -> None:
+    """Ends the command with status 1 if any work is missing."""
+    failed = [failure for failure in failures if failure.status == "failed"]
+    for failure in failed[:_MOST_FAILURES_SHOWN]:
+        say(f"failed: {failure}")
+    if failed[_MOST_FAILURES_SHOWN:]:
+        say(f"failed: {len(failed) - _MOST_FAILURES_SHOWN} more, which a study's failures.csv lists")
+    if failed:
+        raise typer.Exit(1)
 
 
 def _cell(value: Any) -> str:
@@ -49,9 +88,9 @@ def progress_bar() -> Iterator[Callable[[float, int, int], None]]:
 
         def update(share: float, finished: int, total: int) -> None:
             nonlocal logged
-            description = f"{finished}/{total} ligands"
+            description = f"{finished}/{total} ligands" if total else "reading"
             bar.update(task, completed=share, description=description)
-            if not console.is_terminal and finished != logged:
+            if not console.is_terminal and total and finished != logged:
                 left = bar.tasks[0].time_remaining
                 say(f"{description} done" + (f", about {left:.0f} s left" if left and finished < total else ""))
                 logged = finished

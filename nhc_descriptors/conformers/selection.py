@@ -1,7 +1,4 @@
-"""Thinning an ensemble: the energy window, duplicates, and representatives.
-
-The conformers of one ensemble share their atom order.
-"""
+"""Thinning an ensemble: the energy window, duplicates, and representatives."""
 
 import warnings
 from collections.abc import Sequence
@@ -11,6 +8,7 @@ from scipy.cluster.vq import kmeans2
 
 from nhc_descriptors.conformers.shapes import Shapes, twin
 from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.bonds import covalent_bonds
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.structures.perception import perceive
@@ -22,18 +20,30 @@ _TWIN_ENERGY = 0.5 / HARTREE_TO_KCAL  # further apart, conformers are not even c
 
 def low_and_distinct(conformers: Sequence[Conformer], window: float) -> list[Conformer]:
     """The lowest of each set of duplicates, within ``window`` kcal/mol of the lowest, in order of energy."""
-    if not conformers:
-        return []
-    ordered = sorted(conformers, key=lambda conformer: conformer.energy)
-    shapes_of = Shapes(perceive(ordered[0].geometry))
-    kept: list[tuple[Conformer, Floats]] = []
-    for conformer in ordered:
-        if conformer.energy > ordered[0].energy + window / HARTREE_TO_KCAL:
-            break
-        shape = shapes_of.of(conformer.geometry.positions)
-        if twin(shape, [known for other, known in kept if conformer.energy - other.energy < _TWIN_ENERGY]) is None:
-            kept.append((conformer, shape))
-    return [conformer for conformer, _ in kept]
+    lowest = min((conformer.energy for conformer in conformers), default=0.0)
+    low = [conformer for conformer in conformers if conformer.energy <= lowest + window / HARTREE_TO_KCAL]
+    return [low[n] for n in distinct([conformer.energy for conformer in low], shapes_of(low))]
+
+
+def distinct(energies: Sequence[float], shapes: Sequence[Floats]) -> list[int]:
+    """The index of the lowest of each set of duplicates, in order of energy."""
+    kept: list[int] = []
+    for n in sorted(range(len(energies)), key=energies.__getitem__):
+        if twin(shapes[n], [shapes[other] for other in kept if energies[n] - energies[other] < _TWIN_ENERGY]) is None:
+            kept.append(n)
+    return kept
+
+
+def shapes_of(conformers: Sequence[Conformer]) -> list[Floats]:
+    """The conformers may be in different atom orders."""
+    by_order: dict[bytes, Shapes] = {}
+    shapes = []
+    for geometry in (conformer.geometry for conformer in conformers):
+        order = geometry.numbers.tobytes() + covalent_bonds(geometry).tobytes()
+        if order not in by_order:
+            by_order[order] = Shapes(perceive(geometry))
+        shapes.append(by_order[order].of(geometry.positions))
+    return shapes
 
 
 def representatives(conformers: Sequence[Conformer], count: int, lowest: int) -> list[Conformer]:
@@ -43,8 +53,7 @@ def representatives(conformers: Sequence[Conformer], count: int, lowest: int) ->
     """
     if len(conformers) <= count:
         return list(conformers)
-    shapes_of = Shapes(perceive(conformers[0].geometry))
-    shapes = np.array([shapes_of.of(conformer.geometry.positions) for conformer in conformers])
+    shapes = np.array(shapes_of(conformers))
     centred = shapes - shapes.mean(axis=0)
     variances, axes = (part[..., ::-1] for part in np.linalg.eigh(centred @ centred.T))
     components = 1 + np.searchsorted(np.cumsum(variances) / variances.sum(), _VARIANCE_KEPT)

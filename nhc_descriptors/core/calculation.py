@@ -1,4 +1,4 @@
-"""The record between calculations and descriptors: engines produce it, descriptors consume it."""
+"""The record between calculations and descriptors: engines and parsers produce it, descriptors consume it."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from nhc_descriptors.core.geometry import Geometry
 
 @dataclass(frozen=True, eq=False)
 class Orbitals:
-    """Orbital energies in hartree, in ascending order.
+    """Orbital energies in hartree: the occupied ones, then the empty ones. Those far from the gap may be left out.
 
     ``amplitudes`` maps an atom to an (orbitals, 4) array: each orbital's coefficients on that atom's
     orthogonalised valence s, px, py and pz functions.
@@ -26,7 +26,7 @@ class Calculation:
     geometry: Geometry
     level: str
     source: str
-    energy: float
+    energy: float | None
     #: For a level with a solvent model, the same level without it.
     gas_level: str | None = None
     orbitals: Orbitals | None = None
@@ -39,5 +39,11 @@ class Calculation:
     anion_charges: dict[str, Floats] = field(default_factory=dict)
     #: Wiberg indices as (atom, atom, index). Pairs with next to none are left out.
     bond_orders: tuple[tuple[int, int, float], ...] = ()
+    #: Whether a pair that is left out may have a bond order of some size, which is then unknown.
+    bond_orders_cut: bool = False
     ionisation_energy: float | None = None
     electron_affinity: float | None = None
+    #: Isotropic, in ppm. NaN for an atom that has none.
+    shieldings: Floats | None = None
+    #: What a solvent model reports, by the name and in the unit of its descriptor.
+    solvation_terms: dict[str, float] = field(default_factory=dict)

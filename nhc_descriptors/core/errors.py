@@ -15,3 +15,11 @@ class StructureError(NhcError):
 
 class CalculationError(NhcError):
     """A calculation did not converge, crashed or ran out of time."""
+
+
+class OutputError(NhcError):
+    """A program's output is unconverged, cut off or not understood, so none of its numbers is used."""
+
+
+class MissingProgramError(InputError):
+    """An outside program or an optional extra is not installed."""

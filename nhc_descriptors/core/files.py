@@ -4,10 +4,10 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from nhc_descriptors.core.errors import InputError
 
@@ -16,6 +16,11 @@ PathLike = str | os.PathLike[str]
 MAX_FILE_BYTES = 200_000_000
 _PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,199}")
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+
+
+def as_list(items: object) -> list[Any]:
+    """For a call that takes one path or name, or several."""
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
 def digest(text: str, length: int = 32) -> str:

@@ -46,6 +46,24 @@ def read_geometries(path: Path) -> list[Geometry]:
     return frames
 
 
+def read_ensemble(path: Path) -> list[Conformer]:
+    return ensemble_frames(read_text(path), path)
+
+
+def ensemble_frames(text: str, path: Path) -> list[Conformer]:
+    """An XYZ file in CREST's or xtb's layout, where each frame's comment starts with its energy in hartree."""
+    conformers = []
+    for number, (geometry, comment) in enumerate(xyz_frames(text, path), start=1):
+        energy = re.match(r"\s*(?:energy\s*[:=]\s*)?(-\d+\.\d+)(?!\S)", comment, re.IGNORECASE)
+        # An energy that is not negative is a relative one, or the mark of a failed optimisation.
+        if not energy:
+            raise InputError(f"{path}: frame {number} has no total energy in hartree as its comment")
+        conformers.append(Conformer(geometry, float(energy[1])))
+    if not conformers:
+        raise InputError(f"{path}: holds no atoms")
+    return conformers
+
+
 def read_molfile(path: Path) -> list[Any]:
     """Each record of a MOL or SDF file as an unchecked RDKit molecule. ASE would read only the first."""
     from rdkit import Chem, rdBase
@@ -80,9 +98,16 @@ def _read_with_ase(path: Path) -> list[Geometry]:
 
 
 def _read_xyz(path: Path) -> list[Geometry]:
-    """ASE's reader stops without a word at a blank line between frames, and names no line in its errors."""
-    lines = read_text(path).split("\n")
-    frames: list[Geometry] = []
+    return [geometry for geometry, _ in xyz_frames(read_text(path), path)]
+
+
+def xyz_frames(text: str, path: Path) -> list[tuple[Geometry, str]]:
+    """Each frame with its comment.
+
+    ASE's reader stops without a word at a blank line between frames, and names no line in its errors.
+    """
+    lines = text.split("\n")
+    frames: list[tuple[Geometry, str]] = []
     at = 0
     while at < len(lines):
         head = lines[at].strip()
@@ -96,7 +121,8 @@ def _read_xyz(path: Path) -> list[Geometry]:
         if len(body) < count or (body and not body[-1].strip()):
             raise InputError(f"{path}: frame {len(frames) + 1} ends before its {count} atoms")
         atoms = [_xyz_atom(line, path, number) for number, line in enumerate(body, start=first + 1)]
-        frames.append(Geometry(np.array([atom[0] for atom in atoms]), np.array([atom[1] for atom in atoms])))
+        geometry = Geometry(np.array([atom[0] for atom in atoms]), np.array([atom[1] for atom in atoms]))
+        frames.append((geometry, "".join(lines[at + 1 : first])))
         at = first + count
     return frames
 

@@ -1,6 +1,7 @@
 """Delta descriptors: how a descriptor's average changes from one species to another."""
 
 from collections.abc import Mapping
+from functools import cache
 from itertools import combinations
 
 from nhc_descriptors.descriptors.columns import look_up
@@ -9,20 +10,21 @@ from nhc_descriptors.descriptors.quantities import Values
 
 
 def deltas(ensembles: Mapping[str, Ensemble], statistics: Mapping[str, float]) -> Values:
-    """The first species less the second, for main-level quantities and sites' means that both have."""
+    """The first species less the second, for the quantities and sites' means that both have."""
     for first, second in combinations(ensembles, 2):
         shared = set(ensembles[second].names)
         for name in ensembles[first].names:
-            quantity = name.split("__")[0]
-            if (
-                name in shared
-                and "@" not in name
-                and not name.endswith(("_min", "_max"))
-                and look_up(quantity)[1].delta
-            ):
+            if name in shared and _is_wanted(name):
                 for statistic in AVERAGES:
                     column = f"{name}__{statistic}"
                     yield (
                         f"{first}-{second}__{column}",
                         statistics[f"{first}__{column}"] - statistics[f"{second}__{column}"],
                     )
+
+
+@cache
+def _is_wanted(name: str) -> bool:
+    stem, _, level = name.split("__")[0].partition("@")
+    quantity = look_up(stem)[1]
+    return not name.endswith(("_min", "_max")) and (quantity.delta_at_every_level if level else quantity.delta)

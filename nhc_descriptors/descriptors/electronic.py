@@ -3,11 +3,12 @@
 import numpy as np
 
 from nhc_descriptors.core.calculation import Calculation, Orbitals
+from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import AU_TO_DEBYE, HARTREE_TO_EV
 from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
 from nhc_descriptors.structures.perception import Structure
 
-_VERTICAL = "vertical, by the ions' energies; GFN2 less xtb's shift of 4.8455 eV"
+_VERTICAL = "vertical, by the ions' energies; the built-in GFN2 less xtb's shift of 4.8455 eV"
 QUANTITIES = (
     Quantity("homo", "eV", "Energy of the highest occupied orbital"),
     Quantity("lumo", "eV", "Energy of the lowest empty orbital"),
@@ -28,14 +29,11 @@ QUANTITIES = (
 )
 
 
-def anisotropy(traceless_second_moment: np.typing.ArrayLike) -> float:
-    return float(np.sqrt(1.5 * np.sum(np.square(traceless_second_moment))))
-
-
 def values(sample: Sample) -> Values:
     for suffix, calculation in sample.levels():
-        for quantity, value in _at_one_level(sample.structure, calculation):
-            yield quantity + suffix, value
+        if calculation.orbitals or calculation.dipole is not None:
+            for quantity, value in _at_one_level(sample.structure_of(calculation), calculation):
+                yield quantity + suffix, value
 
 
 def _at_one_level(structure: Structure, calculation: Calculation) -> Values:

@@ -29,8 +29,8 @@ class Ensemble:
         """A conformer with more symmetry has fewer equivalent copies, and so less weight."""
         excess = HARTREE_TO_KCAL * (energies - energies.min())
         weights = np.exp(-excess / (GAS_CONSTANT * temperature)) / symmetry_orders
-        names = list(rows[0])
-        values = np.array([[row[name] for name in names] for row in rows], dtype=np.float64)
+        names = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
+        values = np.array([[row.get(name, np.nan) for name in names] for row in rows], dtype=np.float64)
         return cls(energies, weights / weights.sum(), names, values)
 
     def with_column(self, name: str, column: Floats) -> Self:
@@ -47,8 +47,5 @@ class Ensemble:
             "max": self.values.max(axis=0),
             "boltz": self.average(self.values, "boltz"),
         }
-        return {
-            f"{name}__{statistic}": float(column[n])
-            for n, name in enumerate(self.names)
-            for statistic, column in table.items()
-        }
+        columns = [f"{name}__{statistic}" for name in self.names for statistic in table]
+        return dict(zip(columns, np.column_stack([*table.values()]).ravel().tolist(), strict=True))

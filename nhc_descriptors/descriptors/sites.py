@@ -46,7 +46,8 @@ class Site:
         return self.summary(quantity, [measure(*atoms) for atoms in self.atoms(structure)])
 
     def summary(self, quantity: str, found: list[float]) -> Values:
-        found = found or [math.nan]
+        if not found or math.isnan(sum(found)):  # min and max would pass over a NaN in some places
+            found = [math.nan]
         if len(self.paths) == 1:
             yield f"{quantity}__{self.name}", found[0]
             return

@@ -1,23 +1,38 @@
-"""Solvation energies, at the gas-phase geometry."""
+"""Solvation: a continuum's energy and cavity, and COSMO-RS terms, all at the conformer's own geometry."""
+
+from functools import partial
 
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
 
+_Term = partial(Quantity, delta_at_every_level=True)
+_DILUTE = "COSMO-RS at infinite dilution"
 QUANTITIES = (
     Quantity(
         "solvation_energy",
         "kcal/mol",
         "Energy in the level's solvent model less that in the gas phase",
-        "gbe: electrostatics only; alpb: free energy, 1 mol/L in both phases",
+        "gbe, cosmo: electrostatics only; alpb: free energy, 1 mol/L in both phases",
     ),
+    _Term("gsolv", "kcal/mol", "Free energy of solvation", f"{_DILUTE}, in the reference state of the job"),
+    _Term("chemical_potential", "kcal/mol", "Chemical potential in the solvent", _DILUTE),
+    _Term("interaction_energy", "kcal/mol", "Mean interaction energy with the solvent", _DILUTE),
+    _Term("misfit_energy", "kcal/mol", "Misfit part of the interaction energy", _DILUTE),
+    _Term("hbond_energy", "kcal/mol", "Hydrogen-bond part of the interaction energy", _DILUTE),
+    _Term("vdw_energy", "kcal/mol", "Van der Waals part of the interaction energy", _DILUTE),
+    _Term("sigma_moment_{}", "", "Moment {} of the sigma profile", "as COSMOtherm scales it"),
+    _Term("hbond_acceptor_moment", "", "Hydrogen-bond acceptor moment", "COSMOtherm's third"),
+    _Term("hbond_donor_moment", "", "Hydrogen-bond donor moment", "COSMOtherm's third"),
+    _Term("dielectric_energy", "kcal/mol", "COSMO's dielectric energy", "with the outlying-charge correction"),
+    _Term("cavity_area", "Å^2", "Area of the COSMO cavity"),
+    _Term("cavity_volume", "Å^3", "Volume of the COSMO cavity"),
 )
 
 
 def values(sample: Sample) -> Values:
-    energies = {calculation.level: calculation.energy for _, calculation in sample.levels()}
+    energies = {each.level: each.energy for each in reversed(sample.calculations) if each.energy is not None}
     for suffix, calculation in sample.levels():
-        if calculation.gas_level in energies:
-            yield (
-                f"solvation_energy{suffix}",
-                HARTREE_TO_KCAL * (calculation.energy - energies[calculation.gas_level]),
-            )
+        if calculation.energy is not None and calculation.gas_level in energies:
+            yield f"solvation_energy{suffix}", HARTREE_TO_KCAL * (calculation.energy - energies[calculation.gas_level])
+        for quantity, value in calculation.solvation_terms.items():
+            yield quantity + suffix, value

@@ -26,8 +26,8 @@ class Described:
 
 
 def describe(calculations: Sequence[Calculation], sphere_radii: Sequence[float]) -> dict[str, float]:
-    """One conformer's descriptors. The calculations share a geometry, and the first is at the main level."""
-    sample = Sample(perceive(calculations[0].geometry), calculations[0], list(calculations[1:]))
+    """One conformer's descriptors. The first calculation is at the main level, and the first to give a value counts."""
+    sample = Sample(perceive(calculations[0].geometry), calculations)
     families = chain(
         atomic.values(sample),
         electronic.values(sample),
@@ -35,20 +35,32 @@ def describe(calculations: Sequence[Calculation], sphere_radii: Sequence[float])
         steric.values(sample, sphere_radii),
         solvation.values(sample),
     )
-    return {name: float(value) for name, value in families}
+    found: dict[str, float] = {}
+    for name, value in families:
+        found.setdefault(name, float(value))
+    return found
+
+
+def energies_by_level(calculations: Sequence[Calculation]) -> dict[str, float]:
+    return {each.level: each.energy for each in reversed(calculations) if each.energy is not None}
 
 
 def aggregate(
     conformers: Mapping[str, Sequence[Described]],
     references: Mapping[str, Mapping[str, float]],
-    main_level: str,
+    levels: Sequence[str],
     ranking_level: str,
     temperature: float,
 ) -> tuple[dict[str, Ensemble], dict[str, float]]:
-    """Each species' ensemble, and the ligand's columns. ``references`` holds energies by species and level."""
+    """Each species' ensemble, and the ligand's columns. ``references`` holds energies by species and level.
+
+    Energies are taken at each of the ``levels``, the main one first.
+    """
 
     def energies(level: str) -> dict[str, Floats]:
-        return {species: np.array([c.energies[level] for c in group]) for species, group in conformers.items()}
+        return {
+            species: np.array([c.energies.get(level, np.nan) for c in group]) for species, group in conformers.items()
+        }
 
     ensembles = {
         species: Ensemble.of(
@@ -57,14 +69,15 @@ def aggregate(
         for species, group in conformers.items()
     }
     reactions: dict[str, float] = {}
-    for level in dict.fromkeys((main_level, ranking_level)):
-        suffix = "" if level == main_level else f"@{level}"
-        released = {species: by_level[level] for species, by_level in references.items()}
-        reactions.update(energy.reactions(ensembles, energies(level), released, suffix))
+    for level in dict.fromkeys(levels):
+        suffix, at_level = "" if level == levels[0] else f"@{level}", energies(level)
+        known = {species: ensembles[species] for species in ensembles if not np.isnan(at_level[species]).all()}
+        released = {species: by_level[level] for species, by_level in references.items() if level in by_level}
+        reactions.update(energy.reactions(known, at_level, released, suffix))
         for species, group in conformers.items():
-            if "free" in conformers and species != "free":
-                bound = np.array([conformer.ligand_energies[level] for conformer in group])
-                ensembles[species] = energy.with_strain(ensembles[species], bound, energies(level)["free"], suffix)
+            bound = np.array([conformer.ligand_energies.get(level, np.nan) for conformer in group])
+            if "free" in known and not np.isnan(bound).all():
+                ensembles[species] = energy.with_strain(ensembles[species], bound, at_level["free"], suffix)
     statistics = {
         f"{species}__{name}": value
         for species, ensemble in ensembles.items()

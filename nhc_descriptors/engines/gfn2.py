@@ -79,7 +79,7 @@ class Molecule:
         for point in islice(descend(surface, start, internals), _MAX_STEPS):
             if point.has_converged(_CONVERGED_GAIN):
                 self.geometry = self.geometry.moved_to(point.positions)
-                return self.geometry, self.energy(GAS).energy
+                return self.geometry, float(self._solve(self._calculator(GAS, accuracy=_ENERGY_ACCURACY))["energy"])
             # Far from the minimum a loose SCF is enough.
             accuracy = np.clip(1e4 * point.gradient_norm, _ENERGY_ACCURACY, _LOOSEST_ACCURACY)
             calculator.set("accuracy", float(accuracy))

@@ -9,7 +9,7 @@ from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, digest
+from nhc_descriptors.core.files import PathLike, as_list, digest
 from nhc_descriptors.core.structure_files import MOLFILE_SUFFIXES, read_geometries, read_molfile
 from nhc_descriptors.core.tables import TABLE_SUFFIXES, read_columns
 from nhc_descriptors.ligands import catalogue
@@ -41,11 +41,9 @@ class Refusal:
 
 def resolve(sources: LigandSources) -> tuple[list[Ligand], list[Refusal]]:
     """The ligands in order, each once, and the inputs that were refused. One bad input stops no other."""
-    if isinstance(sources, str | os.PathLike | Ligand):
-        sources = [sources]
     namesakes: dict[str, list[Ligand]] = {}
     refusals = []
-    for item in (item for source in sources for item in _read(source)):
+    for item in (item for source in as_list(sources) for item in _read(source)):
         if isinstance(item, Refusal):
             refusals.append(item)
         else:
@@ -106,12 +104,12 @@ def _from_text(text: str) -> Ligand:
     if parse_smiles(text) is None:
         raise InputError(f"not a catalogue name, a file or valid SMILES; {hint}")
     try:
-        return _unnamed(carbene_from_smiles(text))
+        return unnamed(carbene_from_smiles(text))
     except InputError as error:
         raise InputError(f"not a catalogue name; {hint} As SMILES: {error}" if close else error) from error
 
 
-def _unnamed(smiles: str) -> Ligand:
+def unnamed(smiles: str) -> Ligand:
     """Every drawing of one ligand gets one name: the catalogue's, or its formula and a hash."""
     name = catalogue.name_of(smiles) or f"{CalcMolFormula(Chem.MolFromSmiles(smiles))}-{digest(smiles, 6)}"
     return Ligand(name, smiles)
@@ -121,7 +119,7 @@ def _named(name: str, smiles: str, where: str = "") -> Ligand | Refusal:
     try:
         if smiles:
             carbene = carbene_from_smiles(smiles)
-            return Ligand(name, carbene) if name else _unnamed(carbene)
+            return Ligand(name, carbene) if name else unnamed(carbene)
         if entry := catalogue.look_up(name):
             return Ligand(name, entry.ligand().smiles)
         raise InputError("no SMILES, and not a catalogue name")

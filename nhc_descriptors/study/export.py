@@ -10,7 +10,6 @@ from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.files import atomic_file
 from nhc_descriptors.core.tables import Cell, write_csv
 from nhc_descriptors.descriptors.columns import Explanation, explain
-from nhc_descriptors.engines.levels import GAS
 from nhc_descriptors.ligands.catalogue import part_names
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.species import LIGAND_SPECIES
@@ -45,8 +44,9 @@ def write_tables(folder: Path, manifest: Manifest, finished: Mapping[Ligand, Lig
     results = {ligand: result for ligand, result in results.items() if result.ensembles}
     columns = _union(result.columns for result in results.values())
     names = _union(ensemble.names for result in results.values() for ensemble in result.ensembles.values())
+    levels = manifest.levels
     explanations = [Explanation(name, "meta", "", "", "", meaning) for name, meaning in _BOOKKEEPING.items()]
-    explanations += [explain(column, manifest.workflow.properties.main_level.name, GAS.name) for column in columns]
+    explanations += [explain(column, levels.main, levels.geometry) for column in columns]
     tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Cell]]]] = {
         "failures": ([field.name for field in fields(Failure)], map(astuple, failures)),
         "columns": (Explanation._fields, explanations),

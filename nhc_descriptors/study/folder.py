@@ -1,12 +1,14 @@
 """A study on disk, and reading it."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+import filelock
 from ase import Atoms
 from pydantic import BaseModel, ValidationError
 
@@ -15,6 +17,7 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, digest, folder_name, read_text, write_atomically
 from nhc_descriptors.core.structure_files import ensemble_text, read_geometries
 from nhc_descriptors.core.tables import unescaped
+from nhc_descriptors.engines.levels import GAS
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.species import LIGAND_SPECIES, ligand_species
 from nhc_descriptors.study.results import Failure, LigandResult
@@ -24,8 +27,33 @@ from nhc_descriptors.study.workflow import METHOD_VERSION, Workflow
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+#: Version 2 adds `Manifest.parsed` and optional settings, so a study of version 1 reads as it is.
+FORMAT_VERSION = 2
+_OWN_NAMES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv", "ligands", "calculations")
 _TEXT_COLUMNS = ("ligand", "meta__smiles", "meta__core", "meta__wingtip", "meta__fingerprint")
+
+
+class Levels(BaseModel):
+    """The names of the levels of the plain columns, of the conformers' ranking and of their geometries."""
+
+    main: str
+    ranking: str
+    geometry: str
+
+
+class Parsed(BaseModel):
+    """What a study of other programs' output was read from, and with which choices."""
+
+    folders: list[str] = []
+    names: list[Ligand] = []
+    level: str | None = None
+    #: Taken as the main level if it is found, and `level` is not given.
+    preferred_level: str | None = None
+    ranking_level: str | None = None
+    ibo: Literal["main", "all", "none"] = "main"
+    #: The levels that were taken, and all that were found.
+    levels: Levels | None = None
+    found: list[str] = []
 
 
 class Manifest(BaseModel):
@@ -38,6 +66,7 @@ class Manifest(BaseModel):
     ligands: list[Ligand]
     #: The inputs that the last run refused.
     refused: list[Failure]
+    parsed: Parsed | None = None
 
     @classmethod
     def of(cls, workflow: Workflow, ligands: list[Ligand], refused: list[Failure]) -> "Manifest":
@@ -45,6 +74,12 @@ class Manifest(BaseModel):
         return cls(
             fingerprint=workflow.fingerprint, workflow=workflow, programs=programs, ligands=ligands, refused=refused
         )
+
+    @property
+    def levels(self) -> Levels:
+        if self.parsed and self.parsed.levels:
+            return self.parsed.levels
+        return Levels(main=self.workflow.properties.main_level.name, ranking=GAS.name, geometry=GAS.name)
 
     @property
     def versions(self) -> str:
@@ -89,6 +124,11 @@ class Study:
         """What failed, was rejected or is undefined, and why."""
         return self._table("failures").fillna("")
 
+    @property
+    def levels(self) -> Levels:
+        """The names of the main level, the ranking level and the geometries' level."""
+        return self.manifest().levels
+
     def ensemble(self, ligand: str, species: str) -> list[Atoms]:
         """The optimised conformers, in the order of ``conformers.csv``."""
         if ligand not in [known.name for known in self.manifest().ligands]:
@@ -116,11 +156,35 @@ class Study:
     def manifest_path(self) -> Path:
         return self.path / "study.json"
 
+    @property
+    def is_started(self) -> bool:
+        return self.manifest_path.is_file()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Make the folder, and keep other runs out of it. A folder of other files is never written over."""
+        if self.path.is_file():
+            raise InputError(f"{self.path}: is a file; a study needs a folder")
+        for name in () if self.is_started else _OWN_NAMES:
+            if (self.path / name).exists():
+                raise InputError(
+                    f"{self.path}: not a study, and its {name} would be overwritten; choose another folder"
+                )
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            with filelock.FileLock(self.path / ".lock", timeout=0):
+                yield
+        except filelock.Timeout:
+            raise InputError(f"{self.path}: another run is working on this study; wait for it to end") from None
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        write_atomically(self.manifest_path, manifest.model_dump_json(indent=2, exclude_none=True) + "\n")
+
     def ligand_folder(self, name: str) -> Path:
         return self.path / "ligands" / folder_name(name)
 
     def manifest(self) -> Manifest:
-        if not self.manifest_path.is_file():
+        if not self.is_started:
             raise InputError(f"{self.path}: not a study, as it has no study.json")
         try:
             stored = json.loads(read_text(self.manifest_path))

@@ -1,6 +1,6 @@
 """The units of work that workers run and the store keeps. Their annotations say how they are stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nhc_descriptors.conformers.search import search
 from nhc_descriptors.conformers.selection import representatives
@@ -8,7 +8,7 @@ from nhc_descriptors.conformers.shapes import point_group_order
 from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.descriptors.table import Described, describe
+from nhc_descriptors.descriptors.table import Described, describe, energies_by_level
 from nhc_descriptors.engines.gfn2 import Molecule
 from nhc_descriptors.engines.levels import XtbLevel
 from nhc_descriptors.structures.perception import perceive
@@ -50,9 +50,11 @@ def properties(geometry: Geometry, settings: PropertySettings) -> Properties:
 
 def descriptors(found: Properties, settings: StericSettings, definitions_version: int) -> Described:
     """``definitions_version`` is there for the key: new definitions need no new calculation."""
+    main, *others = found.calculations
+    # Charges in the gas phase would only repeat those in the continuum.
     return Described(
-        describe(found.calculations, settings.radii),
-        {calculation.level: calculation.energy for calculation in found.calculations},
-        {calculation.level: calculation.energy for calculation in found.bound_ligand},
-        point_group_order(perceive(found.calculations[0].geometry)),
+        describe([main, *(replace(other, charges={}, bond_orders=()) for other in others)], settings.radii),
+        energies_by_level(found.calculations),
+        energies_by_level(found.bound_ligand),
+        point_group_order(perceive(main.geometry)),
     )

@@ -12,7 +12,7 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import NhcError, StructureError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.descriptors.energy import REFERENCES
-from nhc_descriptors.descriptors.table import Described, aggregate
+from nhc_descriptors.descriptors.table import Described, aggregate, energies_by_level
 from nhc_descriptors.engines.levels import GAS
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.checks import checked
@@ -40,15 +40,14 @@ class Pipeline:
     async def run(self) -> tuple[LigandResult, dict[str, list[Conformer]]]:
         """The ligand's result, and the conformers that it covers."""
         async with asyncio.TaskGroup() as tasks:
-            for name in LIGAND_SPECIES:
-                self._conformers[name] = tasks.create_task(self._representatives(all_species()[name]))
+            self._start_searches(tasks)
             described = {name: tasks.create_task(self._described(name)) for name in LIGAND_SPECIES}
             references = {name: tasks.create_task(self._reference(name)) for name in REFERENCES}
         found = {name: task.result() for name, task in described.items() if task.result()}
         ensembles, row = aggregate(
             {name: [descriptors for _, descriptors in pairs] for name, pairs in found.items()},
             {name: task.result() for name, task in references.items() if task.result()},
-            self._workflow.properties.main_level.name,
+            [level.name for level in self._workflow.properties.full_levels],
             GAS.name,
             self._workflow.conformers.temperature,
         )
@@ -59,6 +58,16 @@ class Pipeline:
         failures = sorted(self._failures, key=str)
         result = LigandResult(ensembles, list(row), np.array(list(row.values())), failures)
         return result, {name: [conformer for conformer, _ in pairs] for name, pairs in found.items()}
+
+    async def conformers(self) -> tuple[dict[str, list[Conformer]], list[Failure]]:
+        """Each species' representatives alone, as starts for another program."""
+        async with asyncio.TaskGroup() as tasks:
+            self._start_searches(tasks)
+        return {name: task.result() for name, task in self._conformers.items()}, sorted(self._failures, key=str)
+
+    def _start_searches(self, tasks: asyncio.TaskGroup) -> None:
+        for name in LIGAND_SPECIES:
+            self._conformers[name] = tasks.create_task(self._representatives(all_species()[name]))
 
     async def _representatives(self, species: Species) -> list[Conformer]:
         settings = self._workflow.conformers
@@ -104,17 +113,14 @@ class Pipeline:
     async def _reference(self, name: str) -> dict[str, float]:
         """A reference species' energy by level. All ligands share its stored jobs."""
         try:
-            isomers = []
-            for template in REFERENCES[name]:
-                first = await self._store.result(jobs.optimise, all_species()[template].fragment())
-                isomers += [first, *[await self._store.result(jobs.optimise, turn) for turn in metal_turns([first], 1)]]
+            isomers = [await lowest_of_template(self._store, template) for template in REFERENCES[name]]
             lowest = min(isomers, key=lambda isomer: isomer.energy).geometry
             perceive(lowest)
             calculations = await self._store.result(jobs.energies, lowest, self._workflow.properties.full_levels)
         except NhcError as error:
             self._failures.append(Failure(self._ligand.name, name, "reference", "failed", str(error)))
             return {}
-        return {calculation.level: calculation.energy for calculation in calculations}
+        return energies_by_level(calculations)
 
     async def _each(self, species: str, stage: str, work: Sequence[Awaitable[T]]) -> list[T]:
         """The results, in order, of the work that did not fail. The rest is recorded."""
@@ -131,3 +137,10 @@ class Pipeline:
 
         outcomes = await asyncio.gather(*(attempt(n, item) for n, item in enumerate(work, start=1)))
         return [result for outcome in outcomes for result in outcome]
+
+
+async def lowest_of_template(store: Store, template: str) -> Conformer:
+    """A reference species, optimised from its template and from the turns about its bonds to the metal."""
+    first = await store.result(jobs.optimise, all_species()[template].fragment())
+    turned = [await store.result(jobs.optimise, turn) for turn in metal_turns([first], 1)]
+    return min([first, *turned], key=lambda isomer: isomer.energy)

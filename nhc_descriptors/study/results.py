@@ -1,5 +1,6 @@
 """What a study keeps about one ligand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,9 @@ from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.descriptors.ensemble import Ensemble
 from nhc_descriptors.ligands.sources import Refusal
 from nhc_descriptors.structures.species import LIGAND_SPECIES
+
+#: Is told the share of the work that is done, the ligands finished, and their total (0 while it is unknown).
+Progress = Callable[[float, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Failure:
         return cls(refusal.name, "", "input", "failed", refusal.cause)
 
     def __str__(self) -> str:
-        return f"{', '.join(filter(None, (self.ligand, self.species, self.stage)))}: {self.cause}"
+        return ": ".join(filter(None, (", ".join(filter(None, (self.ligand, self.species, self.stage))), self.cause)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,27 +1,21 @@
 """Running a study: the call behind ``nhc run``."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-import filelock
 from rdkit import Chem
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, write_atomically
+from nhc_descriptors.core.files import PathLike
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSources, resolve_some
 from nhc_descriptors.study.export import row_count, write_tables
 from nhc_descriptors.study.folder import Manifest, Study
-from nhc_descriptors.study.results import Failure, LigandResult
+from nhc_descriptors.study.results import Failure, LigandResult, Progress
 from nhc_descriptors.study.store import Store
 from nhc_descriptors.study.workers import Workers
 from nhc_descriptors.study.workflow import Workflow, load_workflow
-
-#: Is told the share of the work that is done, the ligands finished, and their total.
-Progress = Callable[[float, int, int], None]
-
-_OWN_NAMES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv", "ligands", "calculations")
 
 
 def run(
@@ -39,41 +33,32 @@ def run(
     that fails stops no other: see `Study.failures`.
     """
     study = Study(Path(output).absolute())
-    given, refusals = resolve_some(ligands, may_be_empty=_is_started(study))
-    chosen = load_workflow(workflow or (study.manifest().workflow if _is_started(study) else None), settings)
+    given, refusals = resolve_some(ligands, may_be_empty=study.is_started)
+    stored = study.manifest() if study.is_started else None
+    if stored and stored.parsed and not stored.workflow.turbomole:
+        raise InputError(f"{output}: holds parsed outputs, which a run would replace; choose another folder")
+    chosen = load_workflow(workflow or (stored.workflow if stored else None), settings)
     workers = Workers(jobs, chosen.limits.job_seconds)
-    _refuse_foreign_folder(study)
-    study.path.mkdir(parents=True, exist_ok=True)
-    try:
-        with filelock.FileLock(study.path / ".lock", timeout=0):
-            earlier = study.manifest().ligands if _is_started(study) else []
-            by_name = {each.name.casefold(): each for each in earlier + given}
-            manifest = Manifest.of(chosen, list(by_name.values()), [*map(Failure.of_input, refusals)])
-            write_atomically(study.manifest_path, manifest.model_dump_json(indent=2) + "\n")
-            results = {each: found for each in manifest.ligands if (found := study.result(manifest, each))}
-            try:
-                workers.drive(_compute(study, manifest, results, workers, progress))
-            except BaseException:
-                # Leave the table of what is finished, unless that would replace a fuller one.
-                if len(results) >= row_count(study.path):
-                    write_tables(study.path, manifest, results)
-                raise
-            write_tables(study.path, manifest, results)
-    except filelock.Timeout:
-        raise InputError(f"{output}: another run is working on this study; wait for it to end") from None
+    with study.held():
+        earlier = study.manifest().ligands if study.is_started else []
+        by_name = {each.name.casefold(): each for each in earlier + given}
+        manifest = Manifest.of(chosen, list(by_name.values()), [*map(Failure.of_input, refusals)])
+        if chosen.turbomole:
+            from nhc_descriptors.study.protocol.running import run_protocol
+
+            workers.drive(run_protocol(study, manifest, workers, progress))
+            return study
+        study.save_manifest(manifest)
+        results = {each: found for each in manifest.ligands if (found := study.result(manifest, each))}
+        try:
+            workers.drive(_compute(study, manifest, results, workers, progress))
+        except BaseException:
+            # Leave the table of what is finished, unless that would replace a fuller one.
+            if len(results) >= row_count(study.path):
+                write_tables(study.path, manifest, results)
+            raise
+        write_tables(study.path, manifest, results)
     return study
-
-
-def _is_started(study: Study) -> bool:
-    return study.manifest_path.is_file()
-
-
-def _refuse_foreign_folder(study: Study) -> None:
-    if study.path.is_file():
-        raise InputError(f"{study.path}: is a file; a study needs a folder")
-    for name in () if _is_started(study) else _OWN_NAMES:
-        if (study.path / name).exists():
-            raise InputError(f"{study.path}: not a study, and its {name} would be overwritten; choose another folder")
 
 
 async def _compute(

@@ -1,7 +1,7 @@
 """Finished jobs on disk, each under a key made of its input, its settings and the program versions."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from nhc_descriptors.core.errors import NhcError
 from nhc_descriptors.core.files import digest, write_atomically
 from nhc_descriptors.study.workers import Workers
 
@@ -27,19 +28,66 @@ class Store:
 
     def __init__(self, folder: Path, workers: Workers, versions: str) -> None:
         self._folder, self._workers, self._versions = folder, workers, versions
-        self._running: dict[Path, asyncio.Future[str]] = {}
+        self._running: dict[Path, asyncio.Future[list[str]]] = {}
 
     async def result(self, function: Callable[..., T], *arguments: Any) -> T:
-        given, returned = _codecs(function)
-        key = digest(f"{function.__name__} {self._versions} {given.dump_json((arguments,)).decode()}")
-        path = self._folder / key[:2] / f"{key}.json"
-        with suppress(FileNotFoundError, ValidationError):  # a power cut can leave a damaged file
-            return cast(T, returned.validate_json(path.read_bytes())[0])
+        path = self._path(function, arguments)
+        if stored := _stored(function, path):
+            return cast(T, stored[0])
         if path not in self._running:
-            self._running[path] = asyncio.ensure_future(self._workers.call(_run_and_keep, function, arguments, path))
+            self._running[path] = asyncio.ensure_future(
+                self._workers.call(_run_and_keep, function, [(arguments, path)])
+            )
             self._running[path].add_done_callback(lambda _: self._running.pop(path))
         # A fresh result is read from its stored text too, so that a resumed run cannot differ.
-        return cast(T, returned.validate_json(await self._running[path])[0])
+        return cast(T, _codecs(function)[1].validate_json((await self._running[path])[0])[0])
+
+    async def each(
+        self,
+        function: Callable[..., T],
+        calls: Sequence[tuple[Any, ...]],
+        batch: int,
+        advance: Callable[[float], None] = lambda share: None,
+    ) -> list[T | NhcError]:
+        """Many quick calls, handed to the workers ``batch`` at a time. Each gives its result or its error."""
+        results: list[Any] = [None] * len(calls)
+        turns = asyncio.Semaphore(2 * self._workers.count)
+
+        async def work(numbers: range) -> None:
+            async with turns:
+                missing = {}
+                for n in numbers:
+                    path = self._path(function, calls[n])
+                    if stored := _stored(function, path):
+                        results[n] = stored[0]
+                    else:
+                        missing[n] = (calls[n], path)
+                with suppress(NhcError):  # one by one below, which finds the call that failed
+                    texts = await self._workers.call(_run_and_keep, function, [*missing.values()]) if missing else []
+                    for n, text in zip(list(missing), texts, strict=True):
+                        results[n] = _codecs(function)[1].validate_json(text)[0]
+                        del missing[n]
+                for n in missing:
+                    try:
+                        results[n] = await self.result(function, *calls[n])
+                    except NhcError as error:
+                        results[n] = error
+            advance(len(numbers) / len(calls))
+
+        size = max(1, min(batch, len(calls) // self._workers.count))
+        await asyncio.gather(*(work(range(len(calls))[first : first + size]) for first in range(0, len(calls), size)))
+        return results
+
+    def _path(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Path:
+        key = digest(f"{function.__name__} {self._versions} {_codecs(function)[0].dump_json((arguments,)).decode()}")
+        return self._folder / key[:2] / f"{key}.json"
+
+
+def _stored(function: Callable[..., Any], path: Path) -> tuple[Any, ...]:
+    """The result in a tuple, or an empty one."""
+    with suppress(FileNotFoundError, ValidationError):  # a power cut can leave a damaged file
+        return cast(tuple[Any], _codecs(function)[1].validate_json(path.read_bytes()))
+    return ()
 
 
 @cache
@@ -48,7 +96,9 @@ def _codecs(function: Callable[..., Any]) -> tuple[TypeAdapter[Any], TypeAdapter
     return json_codec(GenericAlias(tuple, tuple(parameters))), json_codec(returned)
 
 
-def _run_and_keep(function: Callable[..., Any], arguments: tuple[Any, ...], path: Path) -> str:
-    text = _codecs(function)[1].dump_json((function(*arguments),)).decode()
-    write_atomically(path, text)
-    return text
+def _run_and_keep(function: Callable[..., Any], calls: list[tuple[tuple[Any, ...], Path]]) -> list[str]:
+    texts = []
+    for arguments, path in calls:
+        texts.append(_codecs(function)[1].dump_json((function(*arguments),)).decode())
+        write_atomically(path, texts[-1])
+    return texts

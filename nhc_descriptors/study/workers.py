@@ -1,6 +1,7 @@
 """Worker processes. Each runs one job at a time, so a crash or a hang costs that job alone."""
 
 import asyncio
+import math
 import os
 import signal
 import threading
@@ -48,7 +49,7 @@ class Workers:
             worker = self._idle.pop() if self._idle else _new_worker()
             healthy = False
             try:
-                async with asyncio.timeout(self._job_seconds):
+                async with asyncio.timeout(self._job_seconds if self._job_seconds < math.inf else None):
                     # Shielded, since loky fails a killed worker's job and trips over one that is cancelled.
                     job = asyncio.wrap_future(worker.submit(function, *arguments))
                     job.add_done_callback(lambda done: done.cancelled() or done.exception())

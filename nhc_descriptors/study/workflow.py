@@ -18,9 +18,13 @@ from nhc_descriptors.engines.levels import GAS, XtbLevel
 METHOD_VERSION = 1
 #: Raise when a change to the code changes what a descriptor column holds.
 DEFINITIONS_VERSION = 1
-DEFAULT_WORKFLOW = "xtb"
+DEFAULT_WORKFLOW, PAPER_WORKFLOW = "xtb", "paper"
+_LICENSED = ("turbomole.", "cosmotherm.")
 
 Positive = Annotated[float, Field(gt=0)]
+#: One word of another program's input, which must not be able to end its line or its quotes.
+Keyword = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.,+*()-]*$", max_length=60, coerce_numbers_to_str=True)]
+Functional = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
 Solvent = Literal[
     "acetone", "acetonitrile", "aniline", "benzaldehyde", "benzene", "chloroform", "cs2", "dichloromethane",
     "diethylether", "dioxane", "dmf", "dmso", "ethanol", "ethylacetate", "furan", "hexadecane", "hexane",
@@ -64,6 +68,23 @@ class StericSettings(_Section):
     radii: Annotated[tuple[Annotated[float, Field(ge=0.5, le=20)], ...], Field(min_length=1)]
 
 
+class TurbomoleSettings(_Section):
+    optimisation_functional: Functional
+    optimisation_basis: Keyword
+    functionals: Annotated[tuple[Functional, ...], Field(min_length=1)]
+    basis: Keyword
+    grid: Keyword
+    dielectric: Annotated[float, Field(ge=1)]
+
+
+class CosmothermSettings(_Section):
+    solvents: tuple[Keyword, ...]
+    temperature: Positive
+    parameters: Keyword
+    database: Keyword
+    basis: Keyword
+
+
 class Limits(_Section):
     job_seconds: Positive
 
@@ -77,11 +98,14 @@ class Workflow(_Section):
     properties: PropertySettings
     sterics: StericSettings
     limits: Limits
+    #: With these, xTB only gives the starts, and the descriptors come from these programs.
+    turbomole: TurbomoleSettings | None = None
+    cosmotherm: CosmothermSettings | None = None
 
     @property
     def fingerprint(self) -> str:
         """Equal for two tables whose columns mean the same, whatever their seeds."""
-        method = self.model_dump_json(exclude={"seed", "limits"})
+        method = self.model_dump_json(exclude={"seed", "limits"}, exclude_none=True)
         return digest(f"{METHOD_VERSION} {DEFINITIONS_VERSION} {method}", 12)
 
 
@@ -89,10 +113,15 @@ def load_workflow(
     workflow: PathLike | Workflow | None = None, settings: Mapping[str, object] | None = None
 ) -> Workflow:
     """A shipped workflow by name, or a file, with ``settings`` such as ``{"search.effort": 2}`` on top."""
-    values = _flattened(_read(DEFAULT_WORKFLOW))
-    known = list(values)
-    base = workflow.model_dump() if isinstance(workflow, Workflow) else _read(workflow or DEFAULT_WORKFLOW)
-    values |= _flattened(base) | _flattened(settings or {})
+    defaults = _flattened(_read(DEFAULT_WORKFLOW))
+    licensed = {key: value for key, value in _flattened(_read(PAPER_WORKFLOW)).items() if key.startswith(_LICENSED)}
+    known = [*defaults, *licensed]
+    if isinstance(workflow, Workflow):
+        given = _flattened(workflow.model_dump(exclude_none=True))
+    else:
+        given = _flattened(_read(workflow or DEFAULT_WORKFLOW))
+    given |= _flattened(settings or {})
+    values = defaults | (licensed if licensed.keys() & given else {}) | given
     nested: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, bool):  # pydantic would read it as 0 or 1

@@ -1,0 +1,195 @@
+"""From files to a study's tables. Each step is stored, so a rerun repeats only what changed."""
+
+import asyncio
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+
+import numpy as np
+
+from nhc_descriptors.core.calculation import Calculation
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.errors import InputError, NhcError
+from nhc_descriptors.core.files import digest
+from nhc_descriptors.descriptors.table import Described, aggregate
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.parsers.discovery import Source
+from nhc_descriptors.parsers.record import Reading, Record, Refused
+from nhc_descriptors.parsers.sources import PARSER_VERSION, read_source
+from nhc_descriptors.parsers.turbomole.ibo import NEEDS_PYSCF, can_compute_ibo
+from nhc_descriptors.study.export import write_tables
+from nhc_descriptors.study.folder import Manifest, Study
+from nhc_descriptors.study.outputs import jobs
+from nhc_descriptors.study.outputs.calculations import (
+    all_energies,
+    as_calculation,
+    cosmo_rs_calculations,
+    records_by_level,
+)
+from nhc_descriptors.study.outputs.joining import Group, join
+from nhc_descriptors.study.outputs.levels import energies_of
+from nhc_descriptors.study.outputs.survey import Survey
+from nhc_descriptors.study.results import Failure, LigandResult, Progress
+from nhc_descriptors.study.store import Store
+from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.study.workflow import DEFINITIONS_VERSION
+
+_SHARES = {"reading": 0.2, "identifying": 0.1, "describing": 0.7}
+
+
+async def tabulate(
+    study: Study,
+    manifest: Manifest,
+    sources: Sequence[Source],
+    workers: Workers,
+    progress: Progress | None = None,
+    earlier: Mapping[Ligand, list[Failure]] = {},
+) -> None:
+    """Write the study. ``earlier`` holds the ligands that are expected, with what went wrong before their jobs."""
+    wanted, workflow = manifest.parsed, manifest.workflow
+    assert wanted
+    programs = manifest.programs | {name: version(name) for name in ("cclib", *["pyscf"] * can_compute_ibo())}
+    store = Store(study.path / "calculations", workers, json.dumps([PARSER_VERSION, programs]))
+    done, finished, total = 0.0, 0, 0
+
+    def advancing(stage: str) -> Callable[[float], None]:
+        def advance(share: float) -> None:
+            nonlocal done
+            done += share * _SHARES[stage]
+            if progress:
+                progress(done, finished, total)
+
+        return advance
+
+    survey = await _survey(store, sources, manifest, advancing)
+    if not survey.ligands and not earlier:
+        causes = [str(failure) for failure in survey.general_failures()]
+        raise InputError("\n".join(["no output of an NHC or of its palladium complexes was found", *causes[:10]]))
+    method = [
+        survey.levels.model_dump(),
+        workflow.conformers.window,
+        workflow.conformers.temperature,
+        workflow.sterics.radii,
+    ]
+    found = {ligand.name: ligand for ligand in survey.ligands}
+    expected = {ligand.name: ligand for ligand in earlier}
+    general = survey.general_failures()
+    describer = _Describer(survey, store, manifest)
+    manifest = manifest.model_copy(
+        update={
+            "fingerprint": digest(json.dumps([DEFINITIONS_VERSION, method]), 12),
+            "programs": programs,
+            "ligands": list((expected | found | expected).values()),
+            "parsed": wanted.model_copy(update={"levels": survey.levels, "found": survey.found_levels}),
+        }
+    )
+    results: dict[Ligand, LigandResult] = {}
+    turns, total = asyncio.Semaphore(workers.count), len(manifest.ligands)
+
+    async def finish(ligand: Ligand) -> None:
+        nonlocal finished
+        async with turns:
+            result, conformers = await describer.result(found.get(ligand.name), earlier.get(ligand, []))
+        study.save(manifest, ligand, result, conformers)
+        results[ligand], finished = result, finished + 1
+        advancing("describing")(1 / total)
+
+    await asyncio.gather(*map(finish, manifest.ligands))
+    general += [Failure("", "", "descriptors", "undefined", NEEDS_PYSCF)] * describer.lacked_pyscf
+    manifest = manifest.model_copy(update={"refused": manifest.refused + general})
+    study.save_manifest(manifest)
+    write_tables(study.path, manifest, results)
+
+
+async def _survey(
+    store: Store, sources: Sequence[Source], manifest: Manifest, advancing: Callable[[str], Callable[[float], None]]
+) -> Survey:
+    assert manifest.parsed
+    reading = Reading()
+    outcomes = await store.each(read_source, [(source,) for source in sources], 50, advancing("reading"))
+    for source, outcome in zip(sources, outcomes, strict=True):
+        if isinstance(outcome, NhcError):
+            outcome = Reading([], [Refused(source.folder, str(outcome))])
+        reading.records.extend(outcome.records)
+        reading.refused.extend(outcome.refused)
+    groups, homeless = join(reading)
+    identities = await store.each(
+        jobs.identify, [(group.geometry,) for group in groups.all], 25, advancing("identifying")
+    )
+    for group, identity in zip(groups.all, identities, strict=True):
+        if isinstance(identity, jobs.Identity):
+            group.identity = identity
+        else:
+            homeless += group.refused
+            if group.records:
+                homeless.append(Refused(group.path, str(identity), stale=not isinstance(identity, NhcError)))
+    return Survey(groups, homeless, manifest.parsed, manifest.workflow.conformers.window)
+
+
+class _Describer:
+    def __init__(self, survey: Survey, store: Store, manifest: Manifest) -> None:
+        self._survey, self._store, self._workflow = survey, store, manifest.workflow
+        self._ibo = manifest.parsed.ibo if manifest.parsed else "none"
+        self._references = survey.references()
+        self.lacked_pyscf = False
+
+    async def result(
+        self, ligand: Ligand | None, earlier: list[Failure]
+    ) -> tuple[LigandResult, dict[str, list[Conformer]]]:
+        if ligand is None:
+            return LigandResult({}, [], np.zeros(0), earlier), {}
+        survey, levels = self._survey, self._survey.levels
+        failures = earlier + survey.failures(ligand)
+        described: dict[str, list[Described]] = {}
+        conformers: dict[str, list[Conformer]] = {}
+        for species, groups in survey.conformers(ligand).items():
+            causes: list[str] = []
+            inputs = await asyncio.gather(*(self._calculations(group, causes) for group in groups))
+            calls = [(calculations, self._workflow.sterics, DEFINITIONS_VERSION) for calculations in inputs]
+            for group, values in zip(groups, await self._store.each(jobs.conformer_values, calls, 10), strict=True):
+                if isinstance(values, NhcError):
+                    causes.append(f"{group.path}: {values}")
+                    continue
+                assert group.identity
+                energies = all_energies(group, survey.names, levels)
+                bound = energies_of(group.bound_ligand, survey.names) if group.bound_ligand else {}
+                described.setdefault(species, []).append(
+                    Described(values, energies, bound, group.identity.symmetry_order)
+                )
+                conformers.setdefault(species, []).append(Conformer(group.geometry, energies[levels.ranking]))
+            failures += [Failure(ligand.name, species, "descriptors", "failed", cause) for cause in causes]
+        others = sorted({level for group in described.values() for each in group for level in each.energies})
+        temperature = self._workflow.conformers.temperature
+        ensembles, row = aggregate(described, self._references, [levels.main, *others], levels.ranking, temperature)
+        for species, ensemble in ensembles.items():
+            gaps = np.flatnonzero(np.isnan(ensemble.values).any(axis=0))
+            if empty := dict.fromkeys(ensemble.names[n].split("__")[0] for n in gaps):
+                cause = f"some conformer's outputs or atoms give no {', '.join(empty)}"
+                failures.append(Failure(ligand.name, species, "descriptors", "undefined", cause))
+        return LigandResult(ensembles, list(row), np.array(list(row.values())), sorted(failures, key=str)), conformers
+
+    async def _calculations(self, group: Group, causes: list[str]) -> list[Calculation]:
+        assert group.identity
+        main, calculations, analysed = self._survey.levels.main, [], set()
+        for level, record in records_by_level(group, self._survey.names, main):
+            calculation = as_calculation(level, record, group, self._survey.names)
+            if record.orbital_stamp and level not in analysed and self._ibo in ("all", "main" if level == main else ""):
+                analysed.add(level)
+                try:
+                    calculation = await self._with_ibo(calculation, record, group.identity.species == "free")
+                except NhcError as error:
+                    causes.append(f"{record.path}: no IBO charges: {error}")
+            calculations.append(calculation)
+        return calculations + cosmo_rs_calculations(group)
+
+    async def _with_ibo(self, calculation: Calculation, record: Record, is_free: bool) -> Calculation:
+        if not can_compute_ibo():
+            self.lacked_pyscf = True
+            return calculation
+        charges, orbitals = await self._store.result(jobs.intrinsic_orbitals, record, is_free)
+        return replace(
+            calculation,
+            charges=calculation.charges | {"ibo": charges},
+            orbitals=orbitals if is_free else calculation.orbitals,
+        )

@@ -1,0 +1,1 @@
+"""The paper's protocol as jobs for TURBOMOLE and COSMOtherm."""

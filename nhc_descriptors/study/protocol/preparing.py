@@ -1,0 +1,107 @@
+"""Writing a study's conformers out as jobs: the call behind ``nhc prepare``."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from nhc_descriptors.conformers.selection import representatives
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import PathLike
+from nhc_descriptors.core.structure_files import read_ensemble
+from nhc_descriptors.descriptors.energy import REFERENCES
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.study.folder import Manifest, Study
+from nhc_descriptors.study.pipeline import Pipeline, lowest_of_template
+from nhc_descriptors.study.protocol.writing import SCRIPT, Starts, write_jobs
+from nhc_descriptors.study.results import Failure, Progress
+from nhc_descriptors.study.store import Store
+from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.study.workflow import PAPER_WORKFLOW, Workflow, load_workflow
+
+JOBS_FOLDER = "jobs"
+
+
+class Prepared(NamedTuple):
+    """The script that runs the jobs, the conformers' folders beside it, and what has no jobs."""
+
+    script: Path
+    conformers: list[str]
+    failures: list[Failure]
+
+
+def prepare(
+    study: PathLike | Study,
+    output: PathLike | None = None,
+    *,
+    workflow: PathLike | Workflow | None = None,
+    settings: Mapping[str, object] | None = None,
+    jobs: int | None = None,
+) -> Prepared:
+    """Write TURBOMOLE and COSMOtherm jobs for the study's conformers, in ``output`` or in its own ``jobs`` folder.
+
+    The settings are those of the study if it has any for these programs, and else the paper's.
+    """
+    opened = study if isinstance(study, Study) else Study.open(Path(study).absolute())
+    manifest = opened.manifest()
+    chosen = load_workflow(workflow or (manifest.workflow if manifest.workflow.turbomole else PAPER_WORKFLOW), settings)
+    if not chosen.turbomole:
+        raise InputError(f"the workflow {workflow} has no [turbomole] settings; `paper` has")
+    folder = Path(output) if output else opened.path / JOBS_FOLDER
+    workers = Workers(jobs, chosen.limits.job_seconds)
+    store = Store(opened.path / "calculations", workers, manifest.versions)
+
+    async def gathered() -> tuple[dict[Ligand, Starts], list[Failure], Starts]:
+        if manifest.workflow.turbomole:  # its stored ensembles are results of these jobs, not their starts
+            starts, failures = await searched_starts(manifest, store, workers.count)
+            return starts, [each for found in failures.values() for each in found], await reference_starts(store)
+        return *_stored_starts(opened, manifest, chosen), await reference_starts(store)
+
+    with opened.held():
+        starts, failures, references = workers.drive(gathered())
+        if not starts:
+            raise InputError(f"{opened.path}: no ligand has conformers yet; run the study first")
+        written = write_jobs(folder, chosen, starts, references)
+    return Prepared(folder / SCRIPT, [name for names in written.values() for name in names], failures)
+
+
+async def reference_starts(store: Store) -> Starts:
+    templates = [template for templates in REFERENCES.values() for template in templates]
+    return {template: [(await lowest_of_template(store, template)).geometry] for template in templates}
+
+
+async def searched_starts(
+    manifest: Manifest, store: Store, at_once: int, progress: Progress | None = None
+) -> tuple[dict[Ligand, Starts], dict[Ligand, list[Failure]]]:
+    turns = asyncio.Semaphore(at_once)
+
+    async def search(ligand: Ligand) -> tuple[Starts, list[Failure]]:
+        async with turns:
+            if progress:
+                progress(0.0, 0, len(manifest.ligands))
+            conformers, failures = await Pipeline(ligand, manifest.workflow, store, lambda share: None).conformers()
+        return {species: [each.geometry for each in found] for species, found in conformers.items()}, failures
+
+    found = dict(zip(manifest.ligands, await asyncio.gather(*map(search, manifest.ligands)), strict=True))
+    return {each: starts for each, (starts, _) in found.items()}, {each: failed for each, (_, failed) in found.items()}
+
+
+def _stored_starts(study: Study, manifest: Manifest, workflow: Workflow) -> tuple[dict[Ligand, Starts], list[Failure]]:
+    starts: dict[Ligand, Starts] = {}
+    failures = []
+    count, lowest = workflow.conformers.representatives, workflow.conformers.lowest
+    for ligand in manifest.ligands:
+        result = study.result(manifest, ligand)
+        if not result or not result.complete:
+            cause = "its conformers are not all there; `nhc status` says why"
+            failures.append(Failure(ligand.name, "", "prepare", "failed", cause))
+        if result and result.ensembles:
+            ensembles = {
+                name: read_ensemble(study.ligand_folder(ligand.name) / f"{name}.xyz") for name in result.ensembles
+            }
+            # A parsed ensemble can be large, where a run has thinned its own.
+            starts[ligand] = {
+                name: [each.geometry for each in (representatives(found, count, lowest) if manifest.parsed else found)]
+                for name, found in ensembles.items()
+            }
+    return starts, failures

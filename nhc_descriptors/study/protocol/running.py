@@ -1,0 +1,80 @@
+"""``nhc run -w paper``: search, write the jobs, run their script where the programs are, and parse what is there."""
+
+import asyncio
+import shutil
+from pathlib import Path
+
+from nhc_descriptors.core.errors import NhcError
+from nhc_descriptors.engines.programs import execute
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.parsers.discovery import find_sources
+from nhc_descriptors.study.folder import Manifest, Parsed, Study
+from nhc_descriptors.study.outputs.tabulating import tabulate
+from nhc_descriptors.study.protocol.preparing import JOBS_FOLDER, reference_starts, searched_starts
+from nhc_descriptors.study.protocol.steps import main_level
+from nhc_descriptors.study.protocol.writing import SCRIPT, write_jobs
+from nhc_descriptors.study.results import Failure, Progress
+from nhc_descriptors.study.store import Store
+from nhc_descriptors.study.workers import Workers
+
+
+async def run_protocol(study: Study, manifest: Manifest, workers: Workers, progress: Progress | None) -> None:
+    assert manifest.workflow.turbomole
+    wanted = Parsed(
+        folders=[JOBS_FOLDER], names=manifest.ligands, preferred_level=main_level(manifest.workflow.turbomole)
+    )
+    manifest = manifest.model_copy(update={"parsed": wanted})
+    study.save_manifest(manifest)
+    store, folder = Store(study.path / "calculations", workers, manifest.versions), study.path / JOBS_FOLDER
+    starts, failures = await searched_starts(manifest, store, workers.count, progress)
+    written = write_jobs(folder, manifest.workflow, starts, await reference_starts(store))
+    can_run = shutil.which("jobex") is not None
+    total, ended = sum(map(len, written.values())), 0
+
+    async def run(ligand: Ligand | None, conformer: str) -> None:
+        nonlocal ended
+        try:
+            cause = await workers.call(_run_script, folder, conformer) if _is_unfinished(folder / conformer) else ""
+        except NhcError as error:
+            cause = f"{conformer}: {error}"
+        if cause:
+            failure = Failure(ligand.name if ligand else "", "", "jobs", "failed", cause)
+            (failures[ligand] if ligand else manifest.refused).append(failure)
+        ended += 1
+        if progress:
+            progress(ended / total, 0, len(manifest.ligands))
+
+    if can_run:
+        await asyncio.gather(*(run(ligand, name) for ligand, names in written.items() for name in names))
+    for ligand in starts:
+        if not can_run and (waiting := sum(_is_unfinished(folder / name) for name in written[ligand])):
+            cause = (
+                f"the jobs of {waiting} conformers are written, but TURBOMOLE's jobex is not on the PATH; "
+                f"run {folder / SCRIPT} where it is, then this command again"
+            )
+            failures[ligand].append(Failure(ligand.name, "", "jobs", "failed", cause))
+    # Only the present settings' jobs, and of those only the conformers that have begun.
+    begun = [folder / name for names in written.values() for name in names if _has_begun(folder / name)]
+    sources = find_sources(dict.fromkeys(conformer / job for conformer in begun for _, job in _steps(conformer)))
+    await tabulate(study, manifest, sources, workers, progress, failures)
+
+
+def _steps(conformer: Path) -> list[list[str]]:
+    return [line.split()[:2] for line in (conformer / "steps").read_text(encoding="utf-8").splitlines()]
+
+
+def _is_unfinished(conformer: Path) -> bool:
+    return not all((conformer / job / f".{step}.done").exists() for step, job in _steps(conformer))
+
+
+def _has_begun(conformer: Path) -> bool:
+    return any(path.name not in ("control", "coord") for path in (conformer / "optimisation").iterdir())
+
+
+def _run_script(folder: Path, conformer: str) -> str:
+    """What the script says has failed."""
+    if not execute(["sh", str(folder / SCRIPT), conformer], folder / conformer, ".run"):
+        return ""
+    return (
+        "; ".join((folder / conformer / ".run.err").read_text(errors="replace").splitlines()[:3]) or "the script failed"
+    )

@@ -1,0 +1,56 @@
+"""The jobs folder. A conformer's folder is named after its start and its optimisation, so none is reused wrongly."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import atomic_file, digest, folder_name, write_atomically
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.tables import write_csv
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.study.outputs.parsing import NAMES_FILE
+from nhc_descriptors.study.protocol.steps import conformer_jobs, template_text
+from nhc_descriptors.study.workflow import Workflow
+
+#: Geometries by species.
+Starts = Mapping[str, Sequence[Geometry]]
+
+SCRIPT, LISTING = "run.sh", "conformers.txt"
+_REFERENCES = "_references"  # no ligand's folder starts so
+
+
+def write_jobs(
+    folder: Path, workflow: Workflow, starts: Mapping[Ligand, Starts], references: Starts
+) -> dict[Ligand | None, list[str]]:
+    """Each ligand's conformer folders, and under None those of the reference species. No job's file is replaced."""
+    if (folder / SCRIPT).exists() and not (folder / NAMES_FILE).exists():
+        raise InputError(f"{folder}: its own {SCRIPT} would be overwritten; choose another folder")
+    with atomic_file(folder / NAMES_FILE) as file:
+        write_csv(file, ["name", "smiles"], [(ligand.name, ligand.smiles) for ligand in starts])
+    written = {
+        ligand: [
+            _write_conformer(
+                folder, f"{folder_name(ligand.name) if ligand else _REFERENCES}/{species}", start, workflow
+            )
+            for species, geometries in by_species.items()
+            for start in geometries
+        ]
+        for ligand, by_species in [(None, references), *starts.items()]
+    }
+    write_atomically(folder / LISTING, "".join(f"{name}\n" for names in written.values() for name in names))
+    write_atomically(folder / SCRIPT, template_text(SCRIPT))
+    (folder / SCRIPT).chmod(0o755)
+    return written
+
+
+def _write_conformer(folder: Path, stem: str, start: Geometry, workflow: Workflow) -> str:
+    assert workflow.turbomole
+    jobs = list(conformer_jobs(start, workflow.turbomole, workflow.cosmotherm))
+    name = f"{stem}-{digest(str(jobs[0].inputs), 8)}"
+    for job in jobs:
+        for file, text in job.inputs.items():
+            if not (path := folder / name / job.folder / file).exists():
+                write_atomically(path, text)
+    lines = [" ".join(map(str, (job.step, job.folder, *job.arguments))) + "\n" for job in jobs]
+    write_atomically(folder / name / "steps", "".join(lines))
+    return name

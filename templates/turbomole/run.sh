@@ -1,0 +1,105 @@
+#!/bin/sh
+# Runs each conformer's TURBOMOLE and COSMOtherm jobs in order. A finished job is not run again.
+#   sh run.sh              all conformers in conformers.txt
+#   sh run.sh FOLDER...    only these, as conformers.txt lists them; start several at once to use more cores
+# COSMOTHERM_HOME is the folder that holds COSMOtherm/ and licensefiles/, if that is not above the program.
+
+cd "$(dirname "$0")" || exit 2
+
+fail() {
+    echo "$conformer/$folder: $1" >&2
+    return 1
+}
+
+# TURBOMOLE can exit with 0, and print "all done", after a failure.
+turbomole() {
+    command -v "$1" > /dev/null || fail "$1 is not on the PATH" || return
+    sed '/^\$actual step/d' control > control.new && mv control.new control  # left by an earlier failure
+    "$@" > "$1.out" 2>&1
+}
+
+optimise() {
+    turbomole jobex -ri -c 300
+    [ -f GEO_OPT_CONVERGED ] || fail "the optimisation has not converged"
+}
+
+# $1: how many of the optimised atoms to take, the NHC's coming first.
+single_point() {
+    awk -v count="$1" '
+        BEGIN { print "$coord" }
+        /^\$/ { inside = ($1 == "$coord"); next }
+        inside && NF >= 4 && taken++ < count
+        END { print "$end" }' ../optimisation/coord > coord
+    turbomole ridft
+    grep -qs 'convergence criteria satisfied' ridft.out && grep -q 'ridft : all done' ridft.out ||
+        fail "ridft has not converged"
+}
+
+nmr() {
+    [ -f .single_point.done ] || fail "mpshift needs the single point" || return
+    turbomole mpshift
+    grep -qs 'mpshift : all done' mpshift.out || fail "mpshift has not finished"
+}
+
+# A solvent is one compound, made of all its conformers in the database.
+solvent_lines() {
+    shelf="$home/COSMOtherm/DATABASE-COSMO/$1/$(printf %.1s "$2")"
+    name=$2
+    set -- "$shelf/$name"_c[0-9]*.cosmo
+    [ -f "$1" ] || fail "no ${name}_c0.cosmo in $shelf; set cosmotherm.solvents to the database's names" || return
+    count=0
+    for file; do
+        count=$((count + 1))
+        printf 'f = "%s" fdir="%s"' "${file##*/}" "$shelf"
+        [ "$count" = 1 ] && printf ' Comp = "%s"' "$name"
+        [ "$#" -gt 1 ] && [ "$count" = 1 ] && printf ' ['
+        [ "$#" -gt 1 ] && [ "$count" = "$#" ] && printf ' ]'
+        echo
+    done
+}
+
+# $1 and $2: the folders of the conductor's and the gas phase's single points.
+solvation() {
+    [ -f "../$1/.single_point.done" ] && [ -f "../$2/.single_point.done" ] ||
+        fail "COSMOtherm needs its two single points" || return
+    program=$(command -v cosmotherm) || fail "cosmotherm is not on the PATH" || return
+    home=${COSMOTHERM_HOME:-${program%/COSMOtherm/*}}
+    [ -d "$home/COSMOtherm" ] || fail "set COSMOTHERM_HOME to the folder that holds COSMOtherm/" || return
+    cp "../$1/solute.cosmo" . || return
+    awk '!/^\$/ { energy = $2 } END { print energy }' "../$2/energy" > solute.energy
+    while IFS= read -r line; do
+        case $line in
+            @SOLVENT@*) line=${line#* }; solvent_lines "${line% *}" "${line#* }" || return ;;
+            *)
+                while [ "${line#*@HOME@}" != "$line" ]; do
+                    printf %s "${line%%@HOME@*}$home"
+                    line=${line#*@HOME@}
+                done
+                printf '%s\n' "$line" ;;
+        esac
+    done < template.inp > job.inp
+    rm -f job.out job.tab
+    cosmotherm job.inp > cosmotherm.log 2>&1
+    [ "$(grep -cs 'END job' job.out)" = "$(grep -c 'tk=' job.inp)" ] || fail "COSMOtherm has not finished"
+}
+
+run_conformer() {
+    conformer=$1
+    [ -f "$conformer/steps" ] || { echo "$conformer: not a prepared conformer" >&2; return 1; }
+    result=0
+    while read -r step folder first second; do
+        [ -f "$conformer/$folder/.$step.done" ] && continue
+        if ! (cd "$conformer/$folder" && "$step" "$first" "$second" < /dev/null && : > ".$step.done"); then
+            result=1
+            [ "$step" = optimise ] && break
+        fi
+    done < "$conformer/steps"
+    return $result
+}
+
+status=0
+if [ "$#" = 0 ]; then
+    while read -r listed; do run_conformer "$listed" || status=1; done < conformers.txt
+fi
+for given; do run_conformer "$given" || status=1; done
+exit $status
