@@ -1,0 +1,80 @@
+"""Predictions from single conformers: one species at a time has one conformer, and the others keep their ensembles."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.tables import TableSource, read_table
+from nhc_descriptors.modelling import headings
+from nhc_descriptors.modelling.model_file import MODELS, Model
+from nhc_descriptors.modelling.numbers import NumberReader
+
+COLUMNS = ["model", "ligand", "species", "conformer", "condition", "prediction"]
+_STATISTICS = ("mean", "min", "max", "boltz")
+
+
+class Conformers:
+    """A study's ``conformers.csv``, as far as it bears on these descriptors."""
+
+    def __init__(self, source: TableSource, descriptors: Sequence[str]) -> None:
+        table = read_table(source, headings.LIGAND, "the conformer table")
+        self.source = table.source
+        keys = pd.DataFrame({key: table.text(table.require(key)) for key in ("ligand", "species", "conformer")})
+        self._numbers = keys["conformer"].to_numpy()
+        self._rows = keys.groupby(["ligand", "species"], sort=False).indices
+        places = {name: n for n, name in enumerate(table.header)}
+        links = []
+        for column, name in enumerate(descriptors):
+            subject, _, rest = name.partition("__")
+            quantity, _, statistic = rest.rpartition("__")
+            if quantity in places and statistic in _STATISTICS:
+                # A delta is its first species less its second.
+                for sign, species in zip((1, -1), subject.split("-"), strict=False):
+                    links.append(
+                        (species, column, places[quantity], _STATISTICS.index(statistic), sign, "-" in subject)
+                    )
+        if not links:
+            raise InputError(f"{self.source}: holds none of the descriptors, named species__quantity__statistic")
+        frame = pd.DataFrame(links, columns=["species", "column", "place", "statistic", "sign", "delta"])
+        used = [*frame["place"].unique(), table.require("weight")]
+        reader = NumberReader(table, used)
+        self._values = np.column_stack([reader.read(n) for n in used])
+        frame["place"] = pd.factorize(frame["place"])[0]
+        self._links = {
+            str(species): part.iloc[:, 1:].to_numpy(dtype=int).T for species, part in frame.groupby("species")
+        }
+
+    def variants(self, ligand: str, x: Floats) -> Iterator[tuple[str, Sequence[str], Floats]]:
+        """For each species, its conformers' numbers and the ligand's descriptors ``x`` with each as the only one."""
+        for species, (column, place, statistic, sign, delta) in self._links.items():
+            rows = self._rows.get((ligand, species))
+            if rows is None:
+                continue
+            values, weights = self._values[rows], self._values[rows, -1]
+            ensemble = np.stack([values.mean(0), values.min(0), values.max(0), weights @ values])[statistic, place]
+            if (np.abs(ensemble - x[column]) > 1e-3 * (1 + np.abs(ensemble)))[delta == 0].any():
+                raise InputError(f"{self.source}: the {species} conformers of {ligand!r} do not give its descriptors")
+            changed = np.tile(x, (len(rows), 1))
+            changed[:, column] += sign * np.nan_to_num(values[:, place] - ensemble)
+            yield species, list(self._numbers[rows]), changed
+
+
+def conformer_predictions(model: Model, source: TableSource, ligands: Sequence[str], x: Floats) -> pd.DataFrame:
+    """``x`` holds the ligands' descriptors in the model's order. The fitted models stay as they are."""
+    conformers = Conformers(source, model.descriptors)
+    frames = []
+    for ligand, own in zip(ligands, x, strict=True):
+        if variants := list(conformers.variants(ligand, own)):
+            keys = [(ligand, species, number) for species, numbers, _ in variants for number in numbers]
+            index = pd.MultiIndex.from_tuples(keys, names=COLUMNS[1:4])
+            changed = np.concatenate([rows for _, _, rows in variants])
+            values = np.hstack([model.values(name, changed) for name in MODELS])
+            frames.append(pd.DataFrame(values, index))
+    if not frames:
+        raise InputError(f"{conformers.source}: holds none of the modelled ligands")
+    table = pd.concat(frames)
+    table.columns = pd.MultiIndex.from_product([MODELS, model.conditions], names=["model", "condition"])
+    return pd.DataFrame(table.melt(value_name="prediction", ignore_index=False).reset_index()[COLUMNS])

@@ -1,0 +1,152 @@
+"""Reading anyone's descriptor table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.tables import Table, TableSource, listing, read_table
+from nhc_descriptors.modelling import headings
+from nhc_descriptors.modelling.names import match
+from nhc_descriptors.modelling.numbers import NumberReader, is_numeric
+
+_FINGERPRINT = "meta__fingerprint"
+_SHORTEST_COUNTER = 10
+
+
+@dataclass(frozen=True, eq=False)
+class DescriptorTable:
+    """``values`` has a row for each ligand and a column for each name. ``facts`` holds SMILES, cores and wingtips."""
+
+    source: str
+    ligands: list[str]
+    names: list[str]
+    values: Floats
+    facts: dict[str, dict[str, str]]
+    fingerprint: str | None
+    notes: list[str]
+
+
+def descriptor_file(source: TableSource) -> TableSource:
+    """A study folder stands for its table."""
+    return Path(source) / "descriptors.csv" if isinstance(source, str | Path) and Path(source).is_dir() else source
+
+
+def ligand_facts(table: Table, ligands: Sequence[str]) -> dict[str, dict[str, str]]:
+    """What a table says of each row's ligand: by kind, then by name. A row without a ligand is passed over."""
+    facts = {}
+    for kind, names in headings.FACTS.items():
+        if (column := table.find(*names)) is not None:
+            facts[kind] = {name: text for name, text in zip(ligands, table.text(column), strict=True) if name and text}
+    return facts
+
+
+def read_descriptors(
+    source: TableSource,
+    only: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    exactly: Sequence[str] = (),
+    method: str | None = None,
+) -> DescriptorTable:
+    """Read the columns that match ``only`` and not ``ignore`` (patterns with ``*``), or ``exactly`` a model's.
+
+    Bookkeeping, text and yields are never descriptors. A table whose fingerprint is not ``method`` is refused.
+    """
+    table = read_table(descriptor_file(source), headings.LIGAND, "the descriptor table")
+    name_column, ligands = _ligand_names(table)
+    fingerprint = _fingerprint(table)
+    if method and fingerprint != method:
+        has = f"the fingerprint {fingerprint}" if fingerprint else f"no {_FINGERPRINT} column"
+        raise InputError(
+            f"{table.source}: has {has}, but the model was trained on descriptors with the method fingerprint "
+            f"{method}; compute these ligands with the training table's workflow and release"
+        )
+    notes: list[str] = []
+    columns = _needed(table, exactly) if exactly else _features(table, name_column, only, ignore, notes)
+    reader = NumberReader(table, columns)
+    values = np.column_stack([reader.read(column) for column in columns])
+    if bounds := [text for text, value in reader.interpreted.items() if value == value]:
+        notes.append(f"In the descriptors, bounds were read as their numbers: {listing(bounds)}.")
+    names = list(exactly or (table.header[column] for column in columns))
+    facts = ligand_facts(table, ligands)
+    return DescriptorTable(table.source, ligands, names, values, facts, fingerprint, notes)
+
+
+def _ligand_names(table: Table) -> tuple[int, list[str]]:
+    column = table.find(*headings.LIGAND)
+    if column is None:
+        column = next((n for n in range(len(table.header)) if not is_numeric(table, n)), None)
+    if column is None:
+        raise InputError(f"{table.source}: no column of ligand names; head one 'ligand'")
+    names = table.text(column)
+    if "" in names:
+        raise InputError(f"{table.where(names.index(''))}: no ligand name")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{table.source}: more than one row for {listing(repeated)}; keep one row for each ligand")
+    return column, names
+
+
+def _fingerprint(table: Table) -> str | None:
+    if (column := table.find(_FINGERPRINT)) is None:
+        return None
+    found = sorted(set(table.text(column)))
+    if len(found) > 1:
+        raise InputError(
+            f"{table.source}: its rows come from different methods (fingerprints {listing(found)}); "
+            "compute all ligands with one workflow"
+        )
+    return found[0] or None
+
+
+def _features(table: Table, names: int, only: Sequence[str], ignore: Sequence[str], notes: list[str]) -> list[int]:
+    def matching(patterns: Sequence[str]) -> set[str]:
+        found = [{name for name in table.header if name == p or fnmatchcase(name, p)} for p in patterns]
+        if idle := [pattern for pattern, hits in zip(patterns, found, strict=True) if not hits]:
+            raise InputError(f"{table.source}: no column matches {listing(idle)}")
+        return set().union(*found)
+
+    wanted = (matching(only) if only else set(table.header)) - matching(ignore)
+    columns, passed = [], []
+    for n, name in enumerate(table.header):
+        if n == names or name not in wanted or name.casefold().startswith("meta__"):
+            continue
+        outcome = headings.is_yield(name) or headings.is_conversion(name)
+        doubtful = name not in only and (headings.is_bookkeeping(name) or _counts_rows(table, n))
+        if outcome or doubtful or not is_numeric(table, n):
+            passed += [name] if name else []
+        else:
+            columns.append(n)
+    if passed:
+        notes.append(f"Not used as descriptors, being text, bookkeeping or a response: {listing(passed, 40)}.")
+    if not columns:
+        raise InputError(f"{table.source}: no column of numbers to use as a descriptor")
+    _refuse_twins(table, [table.header[n] for n in columns])
+    # The table's own order must not matter. Of correlated descriptors, the one with the simplest name is kept.
+    return sorted(columns, key=lambda n: (len(table.header[n]), table.header[n].casefold()))
+
+
+def _counts_rows(table: Table, column: int) -> bool:
+    if len(table.cells) < _SHORTEST_COUNTER or table.cells[0, column] not in ("0", "1", 0, 1):
+        return False
+    texts = table.text(column)
+    return any(texts == [str(n + first) for n in range(len(texts))] for first in (0, 1))
+
+
+def _refuse_twins(table: Table, names: list[str]) -> None:
+    if twins := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{table.source}: two columns are headed {listing(twins)}; rename one")
+
+
+def _needed(table: Table, names: Sequence[str]) -> list[int]:
+    found = match(names, list(dict.fromkeys(table.header)), aliases=False)
+    if absent := [name for name in names if name not in found]:
+        raise InputError(f"{table.source}: lacks descriptors that the model needs: {listing(absent)}")
+    used = set(found.values())
+    _refuse_twins(table, [name for name in table.header if name in used])
+    places = {name: n for n, name in enumerate(table.header)}
+    return [places[found[name]] for name in names]

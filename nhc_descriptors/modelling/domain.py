@@ -1,0 +1,29 @@
+"""Whether a ligand is like those that a model was fitted to."""
+
+import numpy as np
+
+from nhc_descriptors.core.arrays import Floats, Ints, Mask
+
+_MARGIN = 0.1  # of a descriptor's range
+_MOST_OUTSIDE = 0.25  # of a model's reliance
+
+
+def out_of_domain(training: Floats, new: Floats, reliance: Floats) -> tuple[Mask, Ints]:
+    """Which rows of z-scores are out of the domain, and each one's nearest training ligand.
+
+    A ligand is out if much of what the model relies on lies beyond the training range, or if it is further from every
+    training ligand than any of those is from its own nearest.
+    """
+    used = np.flatnonzero(reliance)
+    training, new, weights = training[:, used], new[:, used], reliance[used]
+    margin = _MARGIN * np.ptp(training, axis=0)
+    outside = (new < training.min(axis=0) - margin) | (new > training.max(axis=0) + margin)
+
+    def squared_distances(rows: Floats) -> Floats:
+        return (rows**2 @ weights)[:, None] + training**2 @ weights - 2 * (rows * weights) @ training.T
+
+    among = squared_distances(training)
+    np.fill_diagonal(among, np.inf)
+    distances = squared_distances(new)
+    far = distances.min(axis=1) > among.min(axis=1).max() + 1e-9
+    return far | (outside @ weights > _MOST_OUTSIDE), distances.argmin(axis=1)

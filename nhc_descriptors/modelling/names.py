@@ -1,0 +1,34 @@
+"""Telling which ligand a name in another table means."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+def _loose(name: str) -> str:
+    return "".join(name.casefold().split())
+
+
+def match(names: Iterable[str], known: Sequence[str], aliases: bool = True) -> dict[str, str]:
+    """The known name that each name means: the same, or else the only one that differs by case, spaces or an alias."""
+    names, exact = list(dict.fromkeys(names)), set(known)
+    found = {name: name for name in names if name in exact}
+    for key in (_loose, _catalogued) if aliases else (_loose,):
+        if len(found) < len(names):
+            groups: dict[str, list[str]] = {}
+            for name in known:
+                groups.setdefault(key(name), []).append(name)
+            found = {name: groups[key(name)][0] for name in names if len(groups.get(key(name), ())) == 1} | found
+    return found
+
+
+def _catalogued(name: str) -> str:
+    from nhc_descriptors.ligands.catalogue import look_up
+
+    entry = look_up(name)
+    return entry.name if entry else name
+
+
+def with_suggestions(names: Sequence[str], known: Sequence[str]) -> str:
+    """Names for a message, the first of them with the known name that each may be a slip for."""
+    close = {name: get_close_matches(name, known, n=1, cutoff=0.75) for name in names[:30]}
+    return ", ".join(f"{name!r} (perhaps {close[name][0]!r})" if close.get(name) else repr(name) for name in names)

@@ -1,0 +1,129 @@
+"""Numbers as people type them."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+
+from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.tables import Table, heading_key
+
+#: Words for a gap, as `heading_key` gives them. Dashes and question marks give the empty one.
+_GAPS = {"", "na", "nan", "nd", "none", "null", "missing", "nt", "nottested", "notrun", "notdetermined", "nm", "inf"}
+_GAPS |= {"div0", "value", "num"}  # a spreadsheet's errors
+_NOTHING = {"nr", "noreaction", "notdetected", "noproduct", "trace", "traces", "tr"}
+_EVERYTHING = {"quant", "quantitative"}
+_TYPED = re.compile(
+    r"(?P<bound>[<>≤≥]=?|~|≈|ca\.?)?(?P<number>[-+]?(?:\d[\d.,']*|[.,]\d+)(?:e[-+]?\d+)?)%?(?:(?:±|\+/-)[\d.,]+%?)?"
+)
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d*)?") for mark, other in (",.", ".,")}
+
+
+def _typed(text: str) -> re.Match[str] | None:
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+    # A space between digits may only group thousands.
+    return _TYPED.fullmatch(re.sub(r"(?<!\d) | (?!\d)| (?=\d{3}\b)", "", plain))
+
+
+def _plain(table: Table, column: int) -> Floats | None:
+    cells = table.cells[:, column]
+    try:
+        values = np.where(cells == "", np.nan, cells).astype(np.float64)
+    except (ValueError, TypeError):
+        return None
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    """Whether most of what the column says is numbers. A slip among them is then an error, not a reason to drop it."""
+    if isinstance(table.cells[0, column], bool | np.bool_):
+        return False
+    if _plain(table, column) is not None:
+        return True
+    said = Counter(text for text in table.text(column) if heading_key(text) not in _GAPS)
+    return 2 * sum(count for text, count in said.items() if is_word(text)) <= said.total()
+
+
+def is_word(text: str) -> bool:
+    """Whether it can stand for neither a number nor a gap."""
+    return not (_typed(text) or heading_key(text) in _GAPS | _NOTHING | _EVERYTHING)
+
+
+class NumberReader:
+    """Reads some columns of a table, which share one decimal mark, and remembers what it had to interpret.
+
+    For ``yields``, a bound stands for the middle of its range, and words such as "trace" have values.
+    """
+
+    def __init__(self, table: Table, columns: list[int], yields: bool = False, nd_is_zero: bool = False) -> None:
+        self._table, self._yields, self._nd_is_zero = table, yields, nd_is_zero
+        self._plain = {column: _plain(table, column) for column in columns}
+        #: Each text that was not simply a number, with its value.
+        self.interpreted: dict[str, float] = {}
+        self._marks: set[str] = set()
+        if any("," in text for column in columns if self._plain[column] is None for text in table.text(column)):
+            numbers = (found["number"] for column in columns for text in table.text(column) if (found := _typed(text)))
+            self._marks = set(map(_sure_decimal_mark, numbers)) - {""}
+
+    def read(self, column: int) -> Floats:
+        if (values := self._plain[column]) is not None and "," not in self._marks:
+            return values
+        texts = self._table.text(column)
+        known: dict[str, float] = {}
+        for row, text in enumerate(texts):
+            if text not in known:
+                try:
+                    known[text] = self._value(text)
+                except ValueError as error:
+                    where = f"{self._table.where(row)}, column {self._table.header[column]!r}"
+                    raise InputError(f"{where}: {text!r} {error}") from None
+        return np.array([known[text] for text in texts])
+
+    def _value(self, text: str) -> float:
+        word = heading_key(text)
+        if found := _typed(text):
+            value = self._number(found["number"].replace("'", ""))
+            if (found["bound"] or " ")[0] not in "<>≤≥":
+                return value
+            if self._yields:
+                value = value / 2 if found["bound"][0] in "<≤" else (value + (100 if value > 1 else 1)) / 2
+        elif (self._yields and word in _NOTHING) or (self._nd_is_zero and word == "nd"):
+            value = 0.0
+        elif self._yields and word in _EVERYTHING:
+            value = 100.0
+        elif word in _GAPS:
+            value = math.nan
+        else:
+            raise ValueError("is not a number; correct it, or leave the cell empty")
+        if text:
+            self.interpreted[text] = value
+        return value
+
+    def _number(self, digits: str) -> float:
+        mark = _sure_decimal_mark(digits)
+        if not mark and (present := set(digits) & set(",.")):  # as in 1,234
+            if self._yields or present == (self._marks or {"."}):
+                (mark,) = present
+            elif self._marks == {"."}:
+                mark = "."
+            else:
+                raise ValueError("may hold a decimal mark or a thousands separator; write all numbers as 1234.5")
+        other = "." if mark == "," else ","
+        try:
+            value = float(
+                (digits.replace(other, "") if _GROUPED[other].fullmatch(digits) else digits).replace(",", ".")
+            )
+        except ValueError:
+            raise ValueError("is not a number; correct it, or leave the cell empty") from None
+        return value if math.isfinite(value) else math.nan
+
+
+def _sure_decimal_mark(digits: str) -> str:
+    """The decimal mark that a number proves, if it does."""
+    marks = [character for character in digits if character in ",."]
+    if len(marks) == 1:
+        return "" if _GROUPED[marks[0]].fullmatch(digits) else marks[0]
+    return "" if not marks else "." if marks[0] == "," else ","

@@ -1,0 +1,69 @@
+"""Predicting new ligands with a stored model."""
+
+import numpy as np
+import pandas as pd
+
+from nhc_descriptors.core.files import PathLike
+from nhc_descriptors.core.tables import TableSource, listing
+from nhc_descriptors.modelling.descriptor_tables import DescriptorTable, read_descriptors
+from nhc_descriptors.modelling.domain import out_of_domain
+from nhc_descriptors.modelling.encodings import unseen_wingtips
+from nhc_descriptors.modelling.intervals import LEVEL, half_width
+from nhc_descriptors.modelling.model_file import Model
+from nhc_descriptors.modelling.scaling import MAX_GAPS
+
+
+def predict(
+    model: PathLike | Model, descriptors: TableSource, *, using: str = "recommended", level: float = LEVEL
+) -> pd.DataFrame:
+    """A row for each ligand and condition, from the model that ``using`` names.
+
+    ``lower`` and ``upper`` hold the share ``level`` of ligands like the training ones, and promise nothing where
+    ``out_of_domain`` is true. ``gaps`` counts the empty descriptors that the model relies on; with too many there is no
+    prediction. ``attrs["notes"]`` lists what the user should know.
+    """
+    model = model if isinstance(model, Model) else Model.load(model)
+    reliance = model.reliance(using)
+    needed = np.flatnonzero(reliance.any(axis=0))
+    widths = np.array([half_width(errors, level) for errors in model.errors[using].T])
+    table = read_descriptors(descriptors, exactly=[model.descriptors[n] for n in needed], method=model.fingerprint)
+    x = np.full((len(table.ligands), len(model.descriptors)), np.nan)
+    x[:, needed] = table.values
+
+    shape = len(x), len(model.conditions)
+    gaps = np.isnan(table.values)
+    values = np.where(gaps @ reliance[:, needed].T > MAX_GAPS, np.nan, model.values(using, x))
+    training, new = model.scaler(model.training), model.scaler(x)
+    outside, nearest = map(np.column_stack, zip(*(out_of_domain(training, new, row) for row in reliance), strict=True))
+    low, high = model.bounds if model.is_yield else (-np.inf, np.inf)
+    columns = {
+        "ligand": np.array(table.ligands, dtype=object)[:, None],
+        "condition": np.array(model.conditions, dtype=object),
+        "prediction": values,
+        "lower": np.maximum(values - widths, low),
+        "upper": np.minimum(values + widths, high),
+        "out_of_domain": outside | np.isnan(values),
+        "nearest": np.array(model.ligands, dtype=object)[nearest],
+        "unseen_wingtip": np.array(unseen_wingtips(table.facts, table.ligands, set(model.wingtips)))[:, None],
+        "gaps": gaps.astype(np.int64) @ (reliance[:, needed] > 0).T,
+    }
+    found = pd.DataFrame({name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()})
+    found.attrs["notes"] = _notes(model, using, table, found)
+    return found
+
+
+def _notes(model: Model, using: str, table: DescriptorTable, found: pd.DataFrame) -> list[str]:
+    notes = list(table.notes)
+    if using not in model.beating:
+        notes.append(f"The {using} model was not shown to beat the baseline: do not rank ligands by it.")
+    if table.fingerprint and not model.fingerprint:
+        notes.append("The training table had no method fingerprint, so the two methods could not be compared.")
+    failed = found["prediction"].isna()
+    groups = {
+        "No prediction, as descriptors that the model relies on are empty": failed,
+        "Empty descriptors were taken as the training median": (found["gaps"] > 0) & ~failed,
+        "Out of domain, so that the interval may not hold": found["out_of_domain"] & ~failed,
+    }
+    return notes + [
+        f"{text}: {listing(found['ligand'][rows].unique())}." for text, rows in groups.items() if rows.any()
+    ]

@@ -1,0 +1,42 @@
+"""Descriptors as z-scores of the training ligands."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from nhc_descriptors.core.arrays import Floats, Ints, Mask
+
+#: The share of gaps that a descriptor, or of a model's weight that a ligand, may have.
+MAX_GAPS = 0.2
+
+
+def varying(x: Floats) -> Mask:
+    """Which columns differ by more than rounding."""
+    return np.asarray(np.ptp(x, axis=0) > 1e-9 * np.abs(x).max(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """``columns`` vary and have few gaps. A gap counts as the training ligands' median."""
+
+    columns: Ints
+    median: Floats
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def of(cls, x: Floats) -> Self:
+        columns = np.flatnonzero(np.isnan(x).mean(axis=0) <= MAX_GAPS)
+        # Gaps sort last, which makes this much quicker than nanmedian.
+        ordered, count = np.sort(x[:, columns], axis=0), np.isfinite(x[:, columns]).sum(axis=0)
+        median = np.take_along_axis(ordered, np.stack([(count - 1) // 2, count // 2]), axis=0).mean(axis=0)
+        filled = np.where(np.isnan(x[:, columns]), median, x[:, columns])
+        keep = varying(filled)
+        return cls(columns[keep], median[keep], filled[:, keep].mean(axis=0), filled[:, keep].std(axis=0))
+
+    def filled(self, x: Floats) -> Floats:
+        return np.where(np.isnan(x[:, self.columns]), self.median, x[:, self.columns])
+
+    def __call__(self, x: Floats) -> Floats:
+        return (self.filled(x) - self.mean) / self.deviation
