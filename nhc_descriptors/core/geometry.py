@@ -39,7 +39,8 @@ class Geometry:
         return f"{chemical_symbols[self.numbers[atom]]}{atom + 1}"
 
     def distances(self) -> Floats:
-        return np.linalg.norm(self.positions[:, None] - self.positions, axis=2)
+        return np.sqrt(sum((column[:, None] - column) ** 2 for column in self.positions.T))
 
     def centre_of_mass(self) -> Floats:
-        return np.average(self.positions, axis=0, weights=atomic_masses[self.numbers])
+        masses = atomic_masses[self.numbers]
+        return masses @ self.positions / masses.sum()

@@ -12,6 +12,12 @@ def unit(vector: Floats) -> Floats:
     return vector / math.sqrt(vector @ vector)
 
 
+def cross(a: Floats, b: Floats) -> Floats:
+    """For one pair of vectors, on which numpy's takes twenty times as long."""
+    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+
+
 def angle(a: Floats, vertex: Floats, b: Floats) -> float:
     cosine = float(unit(a - vertex) @ unit(b - vertex))
     return math.degrees(math.acos(min(1.0, max(-1.0, cosine))))
@@ -36,7 +42,7 @@ def local_frame(left: Floats, vertex: Floats, right: Floats) -> Floats:
     """
     to_left, to_right = unit(left - vertex), unit(right - vertex)
     x, z = unit(to_right - to_left), -unit(to_left + to_right)
-    return np.array([x, np.cross(z, x), z])
+    return np.array([x, cross(z, x), z])
 
 
 def superposed(points: Floats, target: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation, steric
+from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation, steric_quantities
 from nhc_descriptors.descriptors.quantities import Quantity
 from nhc_descriptors.descriptors.sites import SITE_MEANINGS
 from nhc_descriptors.structures.species import all_species
@@ -14,7 +14,7 @@ _FAMILIES = {
     "atomic": atomic.QUANTITIES,
     "global": electronic.QUANTITIES,
     "geometric": geometric.QUANTITIES,
-    "steric": steric.QUANTITIES,
+    "steric": steric_quantities.QUANTITIES,
     "solvation": solvation.QUANTITIES,
     "energy": energy.QUANTITIES,
 }

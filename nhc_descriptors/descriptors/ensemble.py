@@ -1,5 +1,6 @@
 """A species' conformers with their descriptors, and the statistics over them."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -29,7 +30,7 @@ class Ensemble:
         """A conformer with more symmetry has fewer equivalent copies, and so less weight."""
         excess = HARTREE_TO_KCAL * (energies - energies.min())
         weights = np.exp(-excess / (GAS_CONSTANT * temperature)) / symmetry_orders
-        names = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
+        names = list(dict.fromkeys(sys.intern(name) for row in sorted(rows, key=len, reverse=True) for name in row))
         values = np.array([[row.get(name, np.nan) for name in names] for row in rows], dtype=np.float64)
         return cls(energies, weights / weights.sum(), names, values)
 

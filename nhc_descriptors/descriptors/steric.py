@@ -1,7 +1,7 @@
 """Steric descriptors: buried volumes, Sterimol, cone angle, surface area and dispersion."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from ase.data import chemical_symbols
@@ -9,37 +9,17 @@ from ase.data import chemical_symbols
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.vectors import unit
-from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
+from nhc_descriptors.descriptors.quantities import Sample, Values
 from nhc_descriptors.descriptors.sites import pair_sites, path_sites
 from nhc_descriptors.sterics.buried_volume import buried_octants
 from nhc_descriptors.sterics.cone_angle import cone_angle
 from nhc_descriptors.sterics.conventions import DBSTEP, SAMBVCA, require_radii
+from nhc_descriptors.sterics.d3 import d3_coefficients
 from nhc_descriptors.sterics.directions import axial_frame
 from nhc_descriptors.sterics.sterimol import Sterimol, sterimol
 from nhc_descriptors.sterics.surface import dispersion_potential, surface
 from nhc_descriptors.structures.perception import Structure
 
-_DBSTEP = "dbstep: Bondi radii, H 1.09, centre counted, metals left out"
-_SAMBVCA = "sambvca: Bondi radii x 1.17, no H, NHC atoms only, 3.5 Å sphere"
-_SASA = "CRC radii, 1.4 Å probe"
-_DISPERSION = "Rahm radii, D3 C6 and C8"
-_Steric = partial(Quantity, geometric=True)
-_Unpaired = partial(_Steric, delta=False)
-QUANTITIES = (
-    _Steric("vbur_{}", "%", "Buried volume in a sphere of {} Å", _DBSTEP),
-    _Steric("vbur_sambvca", "%", "Metal-centred buried volume", _SAMBVCA),
-    _Unpaired("vbur_quadrant_{}", "%", "Buried share of quadrant {}, the fullest being 1", _SAMBVCA),
-    _Unpaired("vbur_near_octant_{}", "%", "Buried share of octant {} on the NHC's side, fullest first", _SAMBVCA),
-    _Unpaired("vbur_far_octant_{}", "%", "Buried share of octant {} beyond the metal, fullest first", _SAMBVCA),
-    _Unpaired("sterimol_L", "Å", "Sterimol length from the first atom, through the second", _DBSTEP),
-    _Unpaired("sterimol_B1", "Å", "Sterimol least width across the axis", _DBSTEP),
-    _Unpaired("sterimol_B5", "Å", "Sterimol greatest width across the axis", _DBSTEP),
-    _Steric("cone_angle", "°", "Exact cone angle of the NHC", "CRC radii"),
-    _Steric("sasa", "Å^2", "Solvent-accessible surface area", _SASA),
-    _Steric("sasa_volume", "Å^3", "Volume inside the solvent-accessible surface", _SASA),
-    _Steric("dispersion_p_int", "(kcal/mol)^0.5", "Mean dispersion potential on the surface", _DISPERSION),
-    _Steric("dispersion_area", "Å^2", "Area of the surface that the dispersion potential is taken on", _DISPERSION),
-)
 _CUSTOMARY_DISTANCE, _CUSTOMARY_SPHERE, _PROBE = 2.0, 3.5, 1.4  # Å
 
 
@@ -90,7 +70,6 @@ def _from_the_metal(structure: Structure) -> Values:
 
 
 def _surfaces(structure: Structure) -> Values:
-    from morfeus.calculators import D3Calculator
     from morfeus.data import radii_crc, radii_rahm
 
     x, numbers = structure.geometry.positions, structure.geometry.numbers
@@ -102,8 +81,7 @@ def _surfaces(structure: Structure) -> Values:
         if site.name not in ("N", "R"):  # buried in nearly every ligand
             yield from site.values("sasa", structure, areas.item)
     outer = surface(x, _radii(numbers, radii_rahm))
-    coefficients = D3Calculator(numbers.tolist(), x).c_n_coefficients
-    potential = dispersion_potential(outer.points, x, coefficients[6], coefficients[8])
+    potential = dispersion_potential(outer.points, x, *d3_coefficients(structure.geometry))
     yield "dispersion_p_int", np.average(potential, weights=outer.areas)
     yield "dispersion_area", outer.areas.sum()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Calculation
-from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation, steric
+from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation
 from nhc_descriptors.descriptors.delta import deltas
 from nhc_descriptors.descriptors.ensemble import Ensemble
 from nhc_descriptors.descriptors.quantities import Sample
@@ -27,6 +27,8 @@ class Described:
 
 def describe(calculations: Sequence[Calculation], sphere_radii: Sequence[float]) -> dict[str, float]:
     """One conformer's descriptors. The first calculation is at the main level, and the first to give a value counts."""
+    from nhc_descriptors.descriptors import steric  # loads numba
+
     sample = Sample(perceive(calculations[0].geometry), calculations)
     families = chain(
         atomic.values(sample),

@@ -67,6 +67,9 @@ def _walk(top: Path, seen: set[Path], deep: bool = True) -> Iterator[Source]:
         except OSError as error:
             raise InputError(f"{folder}: cannot be listed ({error.strerror}), so jobs could be missed") from error
         names = {entry.name for entry in entries}
+        for name in names:
+            if name != name.encode(errors="replace").decode():
+                raise InputError(f"{folder}: the name {name!a} is not UTF-8; rename it")
         inside = [entry for entry in entries if deep and entry.is_dir()]
         if "study.json" in names:  # a study's own files are no outputs
             inside = [entry for entry in inside if entry.name not in ("ligands", "calculations", "scratch")]

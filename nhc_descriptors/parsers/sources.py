@@ -27,6 +27,7 @@ ORBITAL_FILES = ("mos", "alpha", "beta")
 
 _HEAD = 200_000  # characters in which a program has to name itself; a job script may print before it
 _OTHER_DATA = {*ORBITAL_FILES, "basis", "auxbasis", "gradient", "hessian", "hessapprox", "forceapprox", "twoint"}
+_OTHER_DATA |= {"job.start", "converged", "GEO_OPT_CONVERGED", "vibspectrum", "vib_normal_modes", "optinfo"}
 # ORCA can run xtb, and CREST prints xtb's name, so the order matters.
 _MARKS = {
     "gaussian": ("Entering Gaussian System", "Gaussian(R)", "Gaussian, Inc."),
@@ -71,10 +72,10 @@ def read_source(source: Source) -> Reading:
 
 def _recognised(path: str, name: str, named: bool) -> tuple[str, str]:
     """The file's kind and its text, or no kind."""
-    with opened(Path(path)) as file:
+    with opened(path) as file:
         head = file.read(_HEAD)
         kind = "" if "\0" in head[:1000] else _kind(name, head, named)
-        return kind, read_output(Path(path), head, file) if kind and len(head) == _HEAD else head
+        return kind, read_output(path, head, file) if kind and len(head) == _HEAD else head
 
 
 def _kind(name: str, head: str, named: bool) -> str:
@@ -105,7 +106,7 @@ def _turbomole(source: Source, kinds: dict[str, Texts]) -> Reading:
     cosmo = Reading()
     for path, text in kinds["cosmo"].items():
         cosmo += _guarded(path, lambda: Reading([read_cosmo_file(path, text)]))  # noqa: B023
-    data = {plain_name(Path(path).name): text for path, text in kinds["data"].items()}
+    data = {plain_name(path.rpartition(os.sep)[2]): text for path, text in kinds["data"].items()}
     if not kinds["turbomole"] and "control" not in data:
         return cosmo
     names = {plain_name(name) for name, _, _ in source.files}

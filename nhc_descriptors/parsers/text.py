@@ -20,19 +20,22 @@ from nhc_descriptors.core.structure_files import MAX_ATOMS
 
 #: A Fortran real, or the asterisks of a field that was too narrow for it.
 REAL = r"(?:[-+]?\d*\.\d+(?:[EeDd][-+]?\d+)?|\*{3,}|NaN)"
+_REAL = re.compile(REAL)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[TextIO]:
+def opened(path: str | Path) -> Iterator[TextIO]:
     """Programs copy users' titles into their output, in any encoding, but all that is read here is ASCII."""
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        with (gzip.open if str(path).endswith(".gz") else open)(
+            path, "rt", encoding="utf-8-sig", errors="replace"
+        ) as file:
             yield file
     except (OSError, EOFError, zlib.error) as error:
-        raise OutputError(f"{path.name} cannot be read ({getattr(error, 'strerror', None) or error})") from error
+        raise OutputError(f"{Path(path).name} cannot be read ({getattr(error, 'strerror', None) or error})") from error
 
 
-def read_output(path: Path, start: str = "", file: TextIO | None = None) -> str:
+def read_output(path: str | Path, start: str = "", file: TextIO | None = None) -> str:
     """A file's text. With ``file``, it is open already and ``start`` has been read from it."""
     if file is None:
         with opened(path) as file:
@@ -51,7 +54,7 @@ def real(text: str) -> float:
 
 
 def reals(text: str) -> list[float]:
-    return [real(item) for item in re.findall(REAL, text)]
+    return [*map(real, _REAL.findall(text))]
 
 
 def line_after(text: str, marker: str) -> str:

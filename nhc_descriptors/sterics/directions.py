@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.vectors import cross, unit
 
 #: Octant n has these signs of x, y and z. Octants n and n + 4 make a quadrant.
 OCTANT_SIGNS = np.array([(x, y, z) for z in (-1.0, 1.0) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))])
@@ -34,7 +35,6 @@ def principal_frame(offsets: Floats, radii: Floats) -> Floats:
 
 def axial_frame(axis: Floats, towards: Floats) -> Floats:
     """Axes as rows: z along ``axis``, x as close to ``towards`` as that allows."""
-    z = axis / np.linalg.norm(axis)
-    x = towards - (towards @ z) * z
-    x = x / np.linalg.norm(x)
-    return np.array([x, np.cross(z, x), z])
+    z = unit(axis)
+    x = unit(towards - (towards @ z) * z)
+    return np.array([x, cross(z, x), z])

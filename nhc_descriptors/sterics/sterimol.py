@@ -7,7 +7,6 @@ import numpy as np
 from numba import njit
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.sterics.directions import axial_frame
 
 _TURNS = np.linspace(0, 2 * np.pi, 720, endpoint=False)
 _SCAN = np.array([np.cos(_TURNS), np.sin(_TURNS)])
@@ -23,10 +22,23 @@ class Sterimol(NamedTuple):
 
 def sterimol(offsets: Floats, radii: Floats, axis: Floats) -> Sterimol:
     """``offsets`` are from the axis' first atom. L has no 0.40 Å added. An atom of radius 0 is left out."""
-    counted = radii > 0
-    radii = radii[counted]
-    x, y, z = axial_frame(axis, np.eye(3)[np.argmin(np.abs(axis))]) @ offsets[counted].T
-    return Sterimol(float(np.max(z + radii)), _least_width(x, y, radii, _SCAN), float(np.max(np.hypot(x, y) + radii)))
+    return Sterimol(*_measure(offsets, radii, axis, _SCAN))
+
+
+@njit(cache=True, fastmath=True)
+def _measure(offsets: Floats, radii: Floats, axis: Floats, scan: Floats) -> tuple[float, float, float]:
+    along = axis / np.sqrt(np.sum(axis**2))
+    across = np.cross(along, np.eye(3)[np.argmin(np.abs(along))])
+    across /= np.sqrt(np.sum(across**2))
+    third, counted = np.cross(along, across), np.flatnonzero(radii > 0)
+    x, y = np.empty(len(counted)), np.empty(len(counted))
+    length = width = -1e9
+    for n, atom in enumerate(counted):
+        a, b, c = offsets[atom, 0], offsets[atom, 1], offsets[atom, 2]
+        x[n], y[n] = a * across[0] + b * across[1] + c * across[2], a * third[0] + b * third[1] + c * third[2]
+        length = max(length, a * along[0] + b * along[1] + c * along[2] + radii[atom])
+        width = max(width, math.sqrt(x[n] ** 2 + y[n] ** 2) + radii[atom])
+    return length, _least_width(x, y, radii[counted], scan), width
 
 
 @njit(cache=True, fastmath=True)

@@ -1,7 +1,7 @@
 """Species: what is bound to the carbene, and in which geometry. The data are in ``templates/species``."""
 
 import tomllib
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -51,15 +51,15 @@ class Species(BaseModel):
     starts_from: tuple[str, ...] = ()
     atoms: tuple[FragmentAtom, ...]
 
-    @property
+    @cached_property
     def metal(self) -> str | None:
         return next((atom.role for atom in self.atoms if IS_METAL[atom.number]), None)
 
-    @property
+    @cached_property
     def bonds(self) -> list[tuple[str, str]]:
         return [(atom.bonded_to, atom.role) for atom in self.atoms if atom.bonded_to]
 
-    @property
+    @cached_property
     def donors(self) -> list[str]:
         """The roles bound to the metal, C2 among them."""
         return [b if a == self.metal else a for a, b in self.bonds if self.metal in (a, b)]

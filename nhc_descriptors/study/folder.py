@@ -117,12 +117,12 @@ class Study:
     @property
     def columns(self) -> "pd.DataFrame":
         """Each column's family, unit, level, convention and meaning, indexed by its name."""
-        return self._table("columns").fillna("").set_index("column")
+        return self._table("columns", all_text=True).set_index("column")
 
     @property
     def failures(self) -> "pd.DataFrame":
         """What failed, was rejected or is undefined, and why."""
-        return self._table("failures").fillna("")
+        return self._table("failures", all_text=True)
 
     @property
     def levels(self) -> Levels:
@@ -216,11 +216,13 @@ class Study:
         text = json_codec(tuple[str, LigandResult]).dump_json(((manifest.key(ligand), result),))
         write_atomically(folder / "result.json", text.decode())
 
-    def _table(self, name: str) -> "pd.DataFrame":
+    def _table(self, name: str, all_text: bool = False) -> "pd.DataFrame":
         import pandas as pd
 
         path = self.path / f"{name}.csv"
         if not path.is_file():
             raise InputError(f"{path}: not written yet; run the study to its end")
+        if all_text:
+            return pd.read_csv(path, dtype=str, na_filter=False).map(unescaped)
         text: dict[Any, Any] = dict.fromkeys(_TEXT_COLUMNS, unescaped)
         return pd.read_csv(path, converters=text, keep_default_na=False, na_values=[""], low_memory=False).copy()

@@ -55,8 +55,7 @@ class Pipeline:
             if empty := [ensemble.names[n] for n in np.flatnonzero(np.isnan(ensemble.values).any(axis=0))]:
                 cause = f"this ligand has no atoms that define {', '.join(empty)}"
                 self._failures.append(Failure(self._ligand.name, name, "descriptors", "undefined", cause))
-        failures = sorted(self._failures, key=str)
-        result = LigandResult(ensembles, list(row), np.array(list(row.values())), failures)
+        result = LigandResult.of(ensembles, row, self._failures)
         return result, {name: [conformer for conformer, _ in pairs] for name, pairs in found.items()}
 
     async def conformers(self) -> tuple[dict[str, list[Conformer]], list[Failure]]:

@@ -1,8 +1,11 @@
 """What a study keeps about one ligand."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.descriptors.ensemble import Ensemble
@@ -43,6 +46,11 @@ class LigandResult:
     columns: list[str]
     values: Floats
     failures: list[Failure]
+
+    @classmethod
+    def of(cls, ensembles: dict[str, Ensemble], row: dict[str, float], failures: list[Failure]) -> "LigandResult":
+        """All ligands share one copy of the columns' names, which would otherwise outweigh the values."""
+        return cls(ensembles, [*map(sys.intern, row)], np.array([*row.values()]), sorted(failures, key=str))
 
     @property
     def counts(self) -> list[int]:

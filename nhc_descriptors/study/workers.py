@@ -66,6 +66,7 @@ class Workers:
                 healthy = True
                 raise
             except Exception as error:
+                healthy = True
                 raise CalculationError(f"unexpected {type(error).__name__}: {error}") from error
             finally:
                 if healthy:

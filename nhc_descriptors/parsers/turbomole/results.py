@@ -203,6 +203,7 @@ def _vibrations(text: str) -> Fields:
     frequencies = np.array(reals(rows.replace("i", "-")))
     complete = len(frequencies) and np.isfinite(frequencies).all()
     return {
+        "dispersion_energy": _dispersion(text),
         "frequencies": frequencies if complete else None,
         "zero_point_energy": value_after(text, "zero point VIBRATIONAL energy"),
     }

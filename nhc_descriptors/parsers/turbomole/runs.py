@@ -48,10 +48,10 @@ class Run:
         end = self.text.find(" ITERATION  ENERGY")
         return self.text if end < 0 else self.text[:end]
 
-    @property
+    @cached_property
     def is_scf(self) -> bool:
         """``-proper`` repeats only the analysis."""
-        return self.program in SCF_PROGRAMS and (self.failure is not None or "total energy      =" in self.text)
+        return self.program in SCF_PROGRAMS and (self.failure is not None or self.text.rfind("total energy      =") > 0)
 
     @cached_property
     def failure(self) -> str | None:

@@ -138,7 +138,7 @@ class _Describer:
         self, ligand: Ligand | None, earlier: list[Failure]
     ) -> tuple[LigandResult, dict[str, list[Conformer]]]:
         if ligand is None:
-            return LigandResult({}, [], np.zeros(0), earlier), {}
+            return LigandResult.of({}, {}, earlier), {}
         survey, levels = self._survey, self._survey.levels
         failures = earlier + survey.failures(ligand)
         described: dict[str, list[Described]] = {}
@@ -167,7 +167,7 @@ class _Describer:
             if empty := dict.fromkeys(ensemble.names[n].split("__")[0] for n in gaps):
                 cause = f"some conformer's outputs or atoms give no {', '.join(empty)}"
                 failures.append(Failure(ligand.name, species, "descriptors", "undefined", cause))
-        return LigandResult(ensembles, list(row), np.array(list(row.values())), sorted(failures, key=str)), conformers
+        return LigandResult.of(ensembles, row, failures), conformers
 
     async def _calculations(self, group: Group, causes: list[str]) -> list[Calculation]:
         assert group.identity

@@ -1,0 +1,125 @@
+"""The paper's protocol, run by its real script on SYNTHETIC stand-ins for the licensed programs (see synthetic.py)."""
+
+import json
+import os
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import synthetic
+from helpers import KCAL, command
+from synthetic import Toy
+
+import nhc_descriptors as nhc
+
+MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    folder = synthetic.install(tmp_path / "my programs")
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    return folder
+
+
+def optimised(jobs, pattern):
+    """The geometries that the stand-in ended on."""
+    texts = [path.read_text() for path in sorted(jobs.glob(f"{pattern}-*/optimisation/coord"))]
+    return [[(a, *map(float, x)) for *x, a in map(str.split, text.splitlines()[1:-1])] for text in texts]
+
+
+def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp_path):
+    source = shutil.copytree(study.path, tmp_path / "start")
+    manifest = json.loads((source / "study.json").read_text())
+    manifest["ligands"] = [each for each in manifest["ligands"] if each["name"] in ("IMe", "CAAC-Me2")]
+    (source / "study.json").write_text(json.dumps(manifest))
+    assert command("prepare", source, "-j", 1).returncode == 0
+    jobs = source / "jobs"
+    (conformer,) = jobs.glob("IMe/trans-*")
+    for folder, lines in {
+        "optimisation": ["basis=def2-SVP", "functional tpss", "gridsize m4", "$disp3 -zero"],
+        MAIN: ["basis=def2-TZVP", "epsilon=4.81", "$pop nbo"],
+        "bp86-def2-tzvp-cosmoinf": ["functional b-p", "epsilon=infinity"],
+    }.items():
+        assert set(lines) <= set(map(str.strip, (conformer / folder / "control").read_text().splitlines()))
+    assert "$disp" not in (conformer / "bp86-def2-tzvp/control").read_text()
+    subprocess.run([jobs / "run.sh"], check=True)
+    result = nhc.parse(source, tmp_path / "dft", jobs=1)
+    table = result.descriptors
+    assert result.failures.empty
+    assert table.index.tolist() == ["IMe", "CAAC-Me2"]
+    assert table.shape[1] > 9000 and table.notna().all(axis=None) and table["meta__complete"].all()
+    assert set(result.columns["family"]) == set(study.columns["family"])
+    assert result.status().equals(study.status().loc[table.index])
+
+    (trans,), (pdcl2,), (free,), (dms,) = (optimised(jobs, p) for p in ("IMe/trans", "IMe/pdcl2", "IMe/free", "*/dms"))
+    fragment = min(optimised(jobs, "*/pd_dms_cl2_*"), key=lambda atoms: Toy(atoms).energy)
+
+    def loss(products, energy):
+        return sum(map(energy, products)) - energy(trans)
+
+    def gsolv(atoms):
+        return synthetic.gsolv(Toy(atoms).area * synthetic.BOHR**2, "toluene")
+
+    in_toluene = "cosmo-rs-bp-tzvp-20-toluene-298.15k"
+    expected = {
+        "trans__dms_loss_energy__mean": KCAL * loss([pdcl2, dms], lambda atoms: Toy(atoms, epsilon=4.81).energy),
+        f"trans__nhc_loss_energy@{GAS}__boltz": KCAL * loss([free, fragment], lambda atoms: Toy(atoms).energy),
+        "trans__dms_loss_energy@bp86-def2-tzvp__mean": KCAL
+        * loss([pdcl2, dms], lambda a: Toy(a, "b-p", dispersion=False).energy),
+        f"trans__strain_energy@{GAS}__mean": KCAL * (Toy(trans[: len(free)]).energy - Toy(free).energy),
+        f"trans__gsolv@{in_toluene}__mean": gsolv(trans),
+        f"trans-free__gsolv@{in_toluene}__mean": gsolv(trans) - gsolv(free),
+        f"trans__dms_loss_energy@{GAS}+{in_toluene}__mean": loss(
+            [pdcl2, dms], lambda a: KCAL * Toy(a).energy + gsolv(a)
+        ),
+        "free__cavity_area@cosmo-rs-bp-tzvp-20__mean": Toy(free).area * synthetic.BOHR**2,
+    }
+    assert table.loc["IMe", list(expected)].to_dict() == pytest.approx(expected, abs=2e-3)
+
+
+def test_run_writes_the_jobs_then_runs_them_where_the_programs_are(study, tmp_path, request):
+    folder = tmp_path / "paper"
+    shutil.copytree(study.path / "calculations", tmp_path / "calculations")
+    nhc.run(nhc.Ligand("a b;$(c)", "CN1[C]N(C)C=C1"), folder, settings={"limits.job_seconds": 1e-6}, jobs=1)
+    shutil.copytree(tmp_path / "calculations", folder / "calculations", dirs_exist_ok=True)
+    settings = {"cosmotherm.solvents": ["thf"], "turbomole.functionals": ["tpss-d3"]}
+    paper = nhc.run([], folder, workflow="paper", settings=settings, jobs=1)
+    assert "jobex is not on the PATH" in paper.failures.query("status == 'failed'")["cause"].item()
+    programs = request.getfixturevalue("programs")
+    nhc.run([], folder, jobs=1)
+    assert "no thf_c0.cosmo" in paper.failures["cause"].iloc[0]
+    assert (paper.levels.main, paper.descriptors["meta__complete"].tolist()) == (MAIN, [False])
+    (programs.parent / "DATABASE-COSMO/BP-TZVP-COSMO/t/thf_c0.cosmo").touch()
+    for name in ("jobex", "ridft", "mpshift"):  # what is finished is not run again
+        (programs / name).write_text("#!/bin/sh\nexit 1\n")
+    nhc.run([], folder, jobs=1)
+    assert paper.failures.empty
+    assert np.isfinite(paper.descriptors.loc["a b;$(c)", "cis__gsolv@cosmo-rs-bp-tzvp-20-thf-298.15k__mean"])
+
+
+@pytest.mark.parametrize(
+    "setting", ["turbomole.basis=def2-TZVP\n$end", 'cosmotherm.solvents=["a b"]', "turbomole.gird=m3"]
+)
+def test_a_setting_cannot_break_an_input(study, setting):
+    result = command("prepare", study.path, "--set", setting)
+    assert (result.returncode, "setting" in result.stderr) == (2, True)
+
+
+def test_a_study_of_format_1_opens_and_takes_new_ligands(tmp_path):
+    with tarfile.open(Path(__file__).with_name("data") / "study-format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    old = nhc.Study.open(tmp_path / "study")
+    assert old.manifest().format_version == 1
+    assert old.status().loc["IMe"].tolist() == ["done", 1, 1, 1, 1]
+    assert len(old.ensemble("IMe", "cis")[0]) == 27
+    before = old.descriptors
+    assert before.shape == (1, 7265)
+    assert len(nhc.prepare(old, jobs=1).conformers) == 7
+    after = nhc.run("ThzMe3", old.path, jobs=1).descriptors
+    key = "free__vbur_4.0__C2__mean"
+    assert after.index.tolist() == ["IMe", "ThzMe3"]
+    assert after.loc["IMe", key] == pytest.approx(before.loc["IMe", key], abs=0.01)
