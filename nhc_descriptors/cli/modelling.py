@@ -72,6 +72,7 @@ def model(
     jobs: Jobs = None,
 ) -> None:
     """Model yields from descriptors, and say whether that beats guessing."""
+    from nhc_descriptors.modelling.metrics import rounded
     from nhc_descriptors.report import model_folder
 
     result = model_folder.model(
@@ -107,7 +108,8 @@ def model(
         say(f"note: {note}")
     shown = ["loo_mae", "loo_r2", "nested_mae", "nested_r2", "test_mae", "test_r2", "p_value"]
     table = result.summary[shown].dropna(axis=1, how="all")
-    show_table(["model", *table.columns], table.map(lambda value: f"{value:.3g}", na_action="ignore").itertuples())
+    texts = table.map(lambda value: rounded(value).rjust(10), na_action="ignore")
+    show_table(["model", *(name.rjust(10) for name in table.columns)], texts.itertuples())
     typer.echo(result.verdict)
     say(f"The errors are means over the conditions kept. The report is {output / 'report.html'}")
 

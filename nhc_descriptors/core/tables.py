@@ -241,10 +241,8 @@ def _check_size(source: str, rows: int, cells: int) -> None:
 
 def _filled_lines(source: str, grid: Iterable[list[str]]) -> Iterator[_Line]:
     try:
-        for number, cells in enumerate(grid, start=1):
-            joined = "".join(cells)
-            if " " in joined or not joined.isprintable():
-                cells = list(map(tidy, cells))
+        for number, raw in enumerate(grid, start=1):
+            cells = [cell if " " not in cell and cell.isprintable() else tidy(cell) for cell in raw]
             if any(cells):
                 yield _Line(number, cells)
     except csv.Error as error:

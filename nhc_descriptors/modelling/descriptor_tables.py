@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -10,10 +10,11 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.tables import Table, TableSource, listing, read_table
+from nhc_descriptors.core.tables import Table, TableSource, listing, read_table, tidy
 from nhc_descriptors.modelling import headings
+from nhc_descriptors.modelling.margins import without_margins
 from nhc_descriptors.modelling.names import match
-from nhc_descriptors.modelling.numbers import NumberReader, is_numeric
+from nhc_descriptors.modelling.numbers import NumberReader, is_number, is_numeric
 
 _FINGERPRINT = "meta__fingerprint"
 _SHORTEST_COUNTER = 10
@@ -57,8 +58,9 @@ def read_descriptors(
 
     Bookkeeping, text and yields are never descriptors. A table whose fingerprint is not ``method`` is refused.
     """
-    table = read_table(descriptor_file(source), headings.LIGAND, "the descriptor table")
-    name_column, ligands = _ligand_names(table)
+    notes: list[str] = []
+    table = without_margins(read_table(descriptor_file(source), headings.LIGAND, "the descriptor table"), notes)
+    table, name_column, ligands = _ligand_names(table)
     fingerprint = _fingerprint(table)
     if method and fingerprint != method:
         has = f"the fingerprint {fingerprint}" if fingerprint else f"no {_FINGERPRINT} column"
@@ -66,7 +68,6 @@ def read_descriptors(
             f"{table.source}: has {has}, but the model was trained on descriptors with the method fingerprint "
             f"{method}; compute these ligands with the training table's workflow and release"
         )
-    notes: list[str] = []
     columns = _needed(table, exactly) if exactly else _features(table, name_column, only, ignore, notes)
     reader = NumberReader(table, columns)
     values = np.column_stack([reader.read(column) for column in columns])
@@ -77,18 +78,20 @@ def read_descriptors(
     return DescriptorTable(table.source, ligands, names, values, facts, fingerprint, notes)
 
 
-def _ligand_names(table: Table) -> tuple[int, list[str]]:
+def _ligand_names(table: Table) -> tuple[Table, int, list[str]]:
     column = table.find(*headings.LIGAND)
     if column is None:
         column = next((n for n in range(len(table.header)) if not is_numeric(table, n)), None)
     if column is None:
         raise InputError(f"{table.source}: no column of ligand names; head one 'ligand'")
     names = table.text(column)
+    if len(names) > 1 and not names[0] and not any(map(is_number, map(tidy, table.cells[0]))):  # a row of units
+        table, names = replace(table, cells=table.cells[1:], lines=table.lines[1:]), names[1:]
     if "" in names:
         raise InputError(f"{table.where(names.index(''))}: no ligand name")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{table.source}: more than one row for {listing(repeated)}; keep one row for each ligand")
-    return column, names
+    return table, column, names
 
 
 def _fingerprint(table: Table) -> str | None:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables import Table, heading_key, listing
 from nhc_descriptors.modelling import headings
-from nhc_descriptors.modelling.names import match
+from nhc_descriptors.modelling.names import loose, match
 from nhc_descriptors.modelling.numbers import is_numeric, is_word
 
 # The share of a condition's ligands that each level of a further column must cover for it to be part of the design.
@@ -28,10 +28,10 @@ class Layout:
 
 
 def levels(table: Table, column: int) -> list[str]:
-    """A column's text, with one spelling for cells that differ only in case or in how a number is written."""
+    """A column's text, with one spelling for cells that differ only in case, spacing or how a number is written."""
     spelling: dict[str, str] = {}
     texts = (re.sub(r"^(-?\d+)[.,]0$", r"\1", re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", t)) for t in table.text(column))
-    return [spelling.setdefault(text.casefold(), text) for text in texts]
+    return [spelling.setdefault(loose(text), text) for text in texts]
 
 
 def find_layout(table: Table, known: Sequence[str], response: Sequence[str], conditions: Sequence[str]) -> Layout:
@@ -102,8 +102,8 @@ def _with_joined_headings(table: Table, ligand: int) -> Table:
     """Join a header of two rows, such as solvents over bases, where merged cells leave blanks."""
 
     def joined(upper: list[str], lower: list[str]) -> list[str]:
-        spread: list[str] = list(accumulate(upper, lambda last, cell: cell or last))
-        parts = zip(upper, spread, lower, strict=True)
+        spread = accumulate(upper, lambda last, cell: cell or last, initial="")
+        parts = zip(upper, list(spread)[1:], lower, strict=True)
         both = [
             f"{group} / {cell}".strip(" /") if cell and n > ligand else own or cell
             for n, (own, group, cell) in enumerate(parts)
@@ -164,10 +164,10 @@ def _condition_columns(table: Table, ligands: list[str], candidates: list[int], 
         wells, finer_wells = (len(set(zip(ligands, keys, strict=True))) for keys in (labels, finer))
         per_condition = finer_wells / len(set(finer))
         cover = per_condition / (wells / len(set(labels)))
-        designed = cover >= (_COVER_OF_VARIABLE if variable else _COVER_OF_OTHER) and (per_condition > 2 or cover == 1)
+        designed = cover >= (_COVER_OF_VARIABLE if variable else _COVER_OF_OTHER) and (per_condition >= 2 or cover == 1)
         if finer_wells == wells:
             designed &= variable and (worded or named) and stated is None and cover < 1
-        elif not designed and (named or worded) and (variable or cover >= _COVER_IN_DOUBT):
+        elif not designed and stated is None and (named or worded) and (variable or cover >= _COVER_IN_DOUBT):
             raise InputError(
                 f"{table.source}: rows of one ligand differ in {table.header[n]!r}, which may be a condition or not; "
                 "name each condition column with --condition"

@@ -61,16 +61,20 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
     return means
 
 
+def rounded(value: float) -> str:
+    """Three significant digits."""
+    return f"{value:#.3g}".rstrip(".")
+
+
 def verdict(means: pd.DataFrame) -> str:
     baseline = str(means["nested_mae"][list(BASELINES)].idxmin())
 
     def figures(name: str) -> str:
-        error, gain, p = (means[column][name] for column in ("nested_mae", "gain", "p_value"))
+        error, r2, gain, p = (means[column][name] for column in ("nested_mae", "nested_r2", "gain", "p_value"))
         return (
-            f"predicts an unseen ligand with an MAE of {error:.3g}, {abs(gain):.0%} {'under' if gain > 0 else 'over'} "
-            f"the {means['nested_mae'][baseline]:.3g} of guessing the {baseline}"
-            + (f" (p = {p:.2g})" if p == p else "")
-        )
+            f"predicts an unseen ligand with an MAE of {rounded(error)} (R² {r2:z.2f}), which is {abs(gain):.0%} "
+            f"{'under' if gain > 0 else 'over'} the {rounded(means['nested_mae'][baseline])} of guessing the {baseline}"
+        ) + (f" (p = {p:.2g})" if p == p else "")
 
     if means["beats"]["recommended"]:
         return f"The recommended model beats the baseline: it {figures('recommended')}."

@@ -1,18 +1,20 @@
 """Telling which ligand a name in another table means."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
-def _loose(name: str) -> str:
-    return "".join(name.casefold().split())
+def loose(name: str) -> str:
+    """A name without case, spaces or typography, such as subscript digits."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def match(names: Iterable[str], known: Sequence[str], aliases: bool = True) -> dict[str, str]:
     """The known name that each name means: the same, or else the only one that differs by case, spaces or an alias."""
     names, exact = list(dict.fromkeys(names)), set(known)
     found = {name: name for name in names if name in exact}
-    for key in (_loose, _catalogued) if aliases else (_loose,):
+    for key in (loose, _catalogued) if aliases else (loose,):
         if len(found) < len(names):
             groups: dict[str, list[str]] = {}
             for name in known:

@@ -16,6 +16,7 @@ _GAPS = {"", "na", "nan", "nd", "none", "null", "missing", "nt", "nottested", "n
 _GAPS |= {"div0", "value", "num"}  # a spreadsheet's errors
 _NOTHING = {"nr", "noreaction", "notdetected", "noproduct", "trace", "traces", "tr"}
 _EVERYTHING = {"quant", "quantitative"}
+_HUGE = 1e100  # like infinity, a program's mark for a failure
 _TYPED = re.compile(
     r"(?P<bound>[<>≤≥]=?|~|≈|ca\.?)?(?P<number>[-+]?(?:\d[\d.,']*|[.,]\d+)(?:e[-+]?\d+)?)%?(?:(?:±|\+/-)[\d.,]+%?)?"
 )
@@ -34,7 +35,7 @@ def _plain(table: Table, column: int) -> Floats | None:
         values = np.where(cells == "", np.nan, cells).astype(np.float64)
     except (ValueError, TypeError):
         return None
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.where(np.abs(values) < _HUGE, values, np.nan)
 
 
 def is_numeric(table: Table, column: int) -> bool:
@@ -47,9 +48,13 @@ def is_numeric(table: Table, column: int) -> bool:
     return 2 * sum(count for text, count in said.items() if is_word(text)) <= said.total()
 
 
+def is_number(text: str) -> bool:
+    return bool(_typed(text))
+
+
 def is_word(text: str) -> bool:
     """Whether it can stand for neither a number nor a gap."""
-    return not (_typed(text) or heading_key(text) in _GAPS | _NOTHING | _EVERYTHING)
+    return not (is_number(text) or heading_key(text) in _GAPS | _NOTHING | _EVERYTHING)
 
 
 class NumberReader:
@@ -118,7 +123,7 @@ class NumberReader:
             )
         except ValueError:
             raise ValueError("is not a number; correct it, or leave the cell empty") from None
-        return value if math.isfinite(value) else math.nan
+        return value if abs(value) < _HUGE else math.nan
 
 
 def _sure_decimal_mark(digits: str) -> str:

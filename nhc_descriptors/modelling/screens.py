@@ -13,7 +13,8 @@ from nhc_descriptors.core.tables import Table, TableSource, heading_key, listing
 from nhc_descriptors.modelling import headings
 from nhc_descriptors.modelling.descriptor_tables import ligand_facts
 from nhc_descriptors.modelling.layout import Layout, find_layout, levels
-from nhc_descriptors.modelling.names import match
+from nhc_descriptors.modelling.margins import without_margins
+from nhc_descriptors.modelling.names import loose, match
 from nhc_descriptors.modelling.numbers import NumberReader
 
 _HEADINGS = {*headings.LIGAND, *headings.CONDITION, "yield", "solvent"}
@@ -55,7 +56,9 @@ def read_screen(
     table does not show it. "n.d." is a gap unless ``nd_is_zero``.
     """
     response, conditions = ([names] if isinstance(names, str) else names for names in (response, conditions))
-    layout = find_layout(read_table(source, _HEADINGS, "the screen", sheet), ligands, response, conditions)
+    passed_over: list[str] = []
+    table = without_margins(read_table(source, _HEADINGS, "the screen", sheet), passed_over)
+    layout = find_layout(table, ligands, response, conditions)
     table = layout.table
     columns = [table.header[n] for n in layout.values]
     stems = list(dict.fromkeys(headings.without_replicate(name)[0] for name in columns))
@@ -72,7 +75,7 @@ def read_screen(
     written = list(rows["ligand"].unique())
     meant = _spellings(written, ligands)
     rows["ligand"] = rows["ligand"].map(meant)
-    notes = _notes(layout, conversions, reader.interpreted, rows, full_scale)
+    notes = _notes(layout, conversions, reader.interpreted, rows, full_scale) + passed_over
     if renamed := [f"{old!r} as {new!r}" for old, new in meant.items() if old != new]:
         notes.append(f"Ligand names were read: {', '.join(renamed)}.")
     facts = {} if layout.ligand is None else ligand_facts(table, [meant.get(t, "") for t in table.text(layout.ligand)])
@@ -88,8 +91,8 @@ def _holds_yields(layout: Layout, stems: list[str]) -> bool:
     # A plate names its conditions and not its response, so the numbers have to tell.
     reader = NumberReader(layout.table, layout.values, yields=True)
     values = np.concatenate([reader.read(n) for n in layout.values])
-    values = values[np.isfinite(values)]
-    return bool(len(values) and np.mean((values >= 0) & (values <= 100)) > 0.8 and values.max() > 10)
+    values, (low, high) = values[np.isfinite(values)], _POSSIBLE_YIELDS
+    return bool(len(values) and np.mean((values >= low) & (values <= high)) > 0.8 and values.max() > 10)
 
 
 def _measurements(layout: Layout, values: dict[int, Floats], conversions: list[int], only_name: str) -> pd.DataFrame:
@@ -130,10 +133,7 @@ def _measurements(layout: Layout, values: dict[int, Floats], conversions: list[i
             raise InputError(f"{table.where(blank['row'].iloc[0])}: a value without its {role}; fill in every row")
     if rows["value"].isna().all():
         raise InputError(f"{table.source}: no values under {listing(table.header[n] for n in values)}")
-    # A lone cell below the table, such as a footnote, is no ligand.
-    lone = (table.cells != "").sum(axis=1) == 1
-    footnote = (lone & (np.cumsum(~lone[::-1])[::-1] == 0))[rows["row"]] & rows["value"].isna()
-    return rows[(rows["ligand"] != "") & (rows["condition"] != "") & ~footnote].reset_index(drop=True)
+    return rows[(rows["ligand"] != "") & (rows["condition"] != "")].reset_index(drop=True)
 
 
 def _full_scale(table: Table, rows: pd.DataFrame) -> float:
@@ -148,10 +148,11 @@ def _full_scale(table: Table, rows: pd.DataFrame) -> float:
 
 def _spellings(written: list[str], known: Sequence[str]) -> dict[str, str]:
     first: dict[str, str] = {}
-    return {name: first.setdefault(name.casefold(), name) for name in written} | match(written, known)
+    return {name: first.setdefault(loose(name), name) for name in written} | match(written, known)
 
 
 def _factors(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
+    """From the columns that describe conditions, or from the parts of names such as ``EtOH_K2CO3``."""
     table, conditions = layout.table, pd.Index(rows["condition"].unique())
     found = {}
     for n, name in enumerate(table.header):
@@ -159,12 +160,12 @@ def _factors(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
             by_condition = pd.Series(np.array(levels(table, n))[rows["row"]]).groupby(rows["condition"])
             if by_condition.nunique().max() == 1:
                 found[name] = by_condition.first()
-    factors = pd.DataFrame(found, index=conditions)
-    if not any(1 < count < len(conditions) for count in factors.nunique()):
-        parts = [re.split(r" ?[/_|+;] ?|, | - ", label) for label in conditions]
-        if len(set(map(len, parts))) == 1:
-            factors = pd.DataFrame(parts, index=conditions).rename(columns=lambda n: f"condition, part {n + 1}")
-    return factors.loc[:, factors.nunique().between(2, len(conditions) - 1)]
+    options = [pd.DataFrame(found, index=conditions)]
+    parts = [re.split(r" ?[/_|+;] ?|, | - ", label) for label in conditions]
+    if len(set(map(len, parts))) == 1:
+        options.append(pd.DataFrame(parts, index=conditions).rename(columns=lambda n: f"condition, part {n + 1}"))
+    grouping = (factors.loc[:, factors.nunique().between(2, len(conditions) - 1)] for factors in options)
+    return max(grouping, key=lambda factors: factors.shape[1])
 
 
 def _notes(
@@ -181,9 +182,9 @@ def _notes(
         notes.append(f"Conditions come from {listing(header[n] for n in layout.conditions)}.")
     if repeats := measured.duplicated(["ligand", "condition"]).sum():
         notes.append(f"{repeats} value(s) repeat a ligand and condition, and count as replicates.")
-        used = {layout.ligand, *layout.values, *layout.conditions, *conversions}
-        if idle := [name for n, name in enumerate(header) if n not in used and not headings.is_bookkeeping(name)]:
-            notes.append(f"Not taken as conditions: {listing(idle)}. If one is, name each with --condition.")
+    used = {layout.ligand, *layout.values, *layout.conditions, *conversions}
+    if idle := [name for n, name in enumerate(header) if n not in used and not headings.is_bookkeeping(name)]:
+        notes.append(f"Neither a response nor needed to tell conditions apart: {listing(idle)}.")
     if interpreted:
         read = [f"{text!r} as {f'{value:g}' if value == value else 'missing'}" for text, value in interpreted.items()]
         notes.append(f"Cells were read: {', '.join(read[:20])}{' and so on' if len(read) > 20 else ''}.")
