@@ -17,6 +17,7 @@ from nhc_descriptors.modelling.splits import Split
 _MIN_MEDIAN_YIELD = 0.25
 _MOST_EMPTY = 0.5
 _LEAVE_ONE_OUT_WORK = 20_000_000  # ligands squared times descriptors
+_CONDITION_WORK = 20  # a condition takes about as long as this many descriptors
 _FOLDS = 10
 _FEWEST_IN_FOLD = 4
 
@@ -83,7 +84,7 @@ def dataset(
     if len(conditions) * len(ligands) > MAX_VALUES:
         raise InputError(f"{len(conditions):,} conditions are too many; check the columns with --condition")
     y = wells.pivot(index="ligand", columns="condition", values="value").reindex(index=ligands, columns=conditions)
-    folds = _folds(len(train), len(table.names), settings)
+    folds = _folds(len(train), max(len(table.names), _CONDITION_WORK * len(conditions)), settings)
     least = settings.min_median
     if least is None:
         least = _MIN_MEDIAN_YIELD * full_scale if full_scale else -np.inf

@@ -50,6 +50,8 @@ def encodings(facts: Facts, ligands: Sequence[str], notes: list[str]) -> dict[st
         else:
             bits = np.array(list(prints.values()), dtype=float)
             found["ecfp"] = bits[:, bits.any(axis=0)]
+    if not facts:
+        notes.append("No one-hot or ECFP model to compare with: give cores, wingtips or SMILES with --ligands.")
     return found
 
 

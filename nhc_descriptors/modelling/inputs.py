@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables import TableSource, heading_key, listing
 from nhc_descriptors.modelling import splits as splitting
 from nhc_descriptors.modelling.dataset import usable_ligands
@@ -85,5 +86,7 @@ def _without_responses(table: DescriptorTable, responses: Sequence[str], notes: 
     keep = np.array([heading_key(name) not in keys for name in table.names])
     if keep.all():
         return table
+    if not keep.any():
+        raise InputError(f"{table.source}: all its columns of numbers are responses; name the one with --response")
     notes.append(f"Not used as descriptors, being the response: {listing(np.array(table.names)[~keep].tolist())}.")
     return replace(table, names=np.array(table.names)[keep].tolist(), values=table.values[:, keep])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.tables import Table, heading_key, listing
+from nhc_descriptors.core.tables import Table, heading_key, listing, tidy
 from nhc_descriptors.modelling import headings
 from nhc_descriptors.modelling.names import loose, match
 from nhc_descriptors.modelling.numbers import is_numeric, is_word
@@ -114,7 +114,7 @@ def _with_joined_headings(table: Table, ligand: int) -> Table:
     repeats = len(set(filled)) < len(filled)
     if repeats and sum(map(bool, table.above[ligand + 1 :])) > 1:
         return replace(table, header=joined(table.above, table.header))
-    first = [replace(table, cells=table.cells[:1]).text(n)[0] for n in range(len(table.header))]
+    first = list(map(tidy, table.cells[0]))
     rest = [cell for cell in first[ligand + 1 :] if cell]
     merged = not first[ligand] and any(cell and not name for cell, name in zip(first, table.header, strict=True))
     if len(table.cells) > 1 and rest and (merged or (repeats and all(map(is_word, rest)))):

@@ -183,7 +183,8 @@ def _notes(
     if repeats := measured.duplicated(["ligand", "condition"]).sum():
         notes.append(f"{repeats} value(s) repeat a ligand and condition, and count as replicates.")
     used = {layout.ligand, *layout.values, *layout.conditions, *conversions}
-    if idle := [name for n, name in enumerate(header) if n not in used and not headings.is_bookkeeping(name)]:
+    used |= {layout.table.find(*names) for names in (headings.REPLICATE, headings.METHOD, *headings.FACTS.values())}
+    if idle := [name for n, name in enumerate(header) if name and n not in used]:
         notes.append(f"Neither a response nor needed to tell conditions apart: {listing(idle)}.")
     if interpreted:
         read = [f"{text!r} as {f'{value:g}' if value == value else 'missing'}" for text, value in interpreted.items()]

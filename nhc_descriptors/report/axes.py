@@ -12,7 +12,7 @@ from nhc_descriptors.report.page import GREY
 
 WIDTH = 10.0  # inches
 ROW = 0.19
-MOST_LABELS = 100
+MOST_LABELS = 160
 
 
 def short(text: str, most: int = 30) -> str:
@@ -32,7 +32,7 @@ def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figu
 
 
 def label_rows(axes: Axes, names: Sequence[str]) -> None:
-    """The first at the top. Past a hundred they would not be legible."""
+    """The first at the top. Too many would not be legible."""
     shown = names if len(names) <= MOST_LABELS else []
     axes.set_yticks(range(len(shown)), list(map(short, shown)))
     axes.set_ylim(len(names) - 0.4, -0.6)
