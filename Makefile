@@ -21,15 +21,16 @@ benchmarks: .venv/installed-dev programs
 	PATH="$(CURDIR)/.programs/bin:$$PATH" $(BIN)/python benchmarks/optimiser.py
 	$(BIN)/python benchmarks/main_job.py
 
-# The xtb program is only an oracle for tests and a peer for benchmarks.
+# xtb and CREST 3 for the tests and benchmarks, and CREST 2.12 beside them, since both are supported.
 ifeq ($(CONDA),)
 programs:
-	@echo "No micromamba, mamba or conda: the tests against the xtb program are skipped unless it is on the PATH."
+	@echo "No micromamba, mamba or conda: the tests against xtb and CREST are skipped unless they are on the PATH."
 else
-programs: .programs/bin/xtb
-.programs/bin/xtb: environment.yml
+programs: .programs/installed
+.programs/installed: environment.yml
 	rm -rf .programs
 	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/.programs" --file environment.yml
+	$(CONDA) create --yes --quiet --prefix "$(CURDIR)/.programs/crest2" --override-channels -c conda-forge crest=2.12 xtb
 	touch $@
 endif
 
@@ -41,5 +42,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev,dft]"
+	$(BIN)/pip install --quiet --editable ".[dev,dft,aarontools]"
 	touch $@ .venv/installed

@@ -10,7 +10,17 @@ if TYPE_CHECKING:
     from nhc_descriptors.core.errors import StructureError as StructureError
     from nhc_descriptors.ligands.catalogue import list_ligands as list_ligands
     from nhc_descriptors.ligands.ligand import Ligand as Ligand
+    from nhc_descriptors.modelling.estimators import CorrelationPruner as CorrelationPruner
+    from nhc_descriptors.modelling.estimators import PairRegressor as PairRegressor
+    from nhc_descriptors.modelling.estimators import RecommendedRegressor as RecommendedRegressor
+    from nhc_descriptors.modelling.fitting import ModelResult as ModelResult
+    from nhc_descriptors.modelling.model_file import Model as Model
+    from nhc_descriptors.modelling.prediction import predict as predict
+    from nhc_descriptors.modelling.replicates import analyse_screen as analyse_screen
+    from nhc_descriptors.modelling.screens import read_screen as read_screen
+    from nhc_descriptors.report.model_folder import model as model
     from nhc_descriptors.sterics.measure import measure_sterics as measure_sterics
+    from nhc_descriptors.study.doctor import doctor as doctor
     from nhc_descriptors.study.folder import Study as Study
     from nhc_descriptors.study.outputs.parsing import parse as parse
     from nhc_descriptors.study.outputs.reading import read as read
@@ -29,11 +39,21 @@ _HOMES = {
     "StructureError": "core.errors",
     "list_ligands": "ligands.catalogue",
     "Ligand": "ligands.ligand",
+    "CorrelationPruner": "modelling.estimators",
+    "PairRegressor": "modelling.estimators",
+    "RecommendedRegressor": "modelling.estimators",
+    "ModelResult": "modelling.fitting",
+    "Model": "modelling.model_file",
+    "predict": "modelling.prediction",
+    "analyse_screen": "modelling.replicates",
+    "read_screen": "modelling.screens",
+    "model": "report.model_folder",
     "measure_sterics": "sterics.measure",
     "Study": "study.folder",
     "parse": "study.outputs.parsing",
     "read": "study.outputs.reading",
     "prepare": "study.protocol.preparing",
+    "doctor": "study.doctor",
     "run": "study.running",
     "build": "study.single_steps",
     "search_conformers": "study.single_steps",

@@ -52,6 +52,12 @@ def _options(
 def run(
     output: StudyFolder,
     ligands: Annotated[list[str] | None, typer.Argument(metavar="LIGAND...", help=LIGAND_HELP)] = None,
+    ensembles: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--ensemble", metavar="FILE", help="Conformers of your own, in the place of a search. Repeat it to merge."
+        ),
+    ] = None,
     workflow: WorkflowName = None,
     jobs: Jobs = None,
     settings: Settings = None,
@@ -59,7 +65,15 @@ def run(
     """Compute descriptors. Run again to resume or to add ligands."""
     changes = assignments("--set", settings)
     with progress_bar() as progress:
-        study = nhc.run(ligands or [], output, workflow=workflow, settings=changes, jobs=jobs, progress=progress)
+        study = nhc.run(
+            ligands or [],
+            output,
+            ensembles=ensembles or [],
+            workflow=workflow,
+            settings=changes,
+            jobs=jobs,
+            progress=progress,
+        )
     show_study(study, output)
 
 
@@ -67,10 +81,12 @@ def run(
 def build(
     ligands: Annotated[list[str], typer.Argument(metavar="LIGAND...", help=LIGAND_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")],
+    workflow: WorkflowName = None,
     jobs: Jobs = None,
+    settings: Settings = None,
 ) -> None:
     """Build each ligand's cis, trans, pdcl2 and free structures."""
-    built = nhc.build(ligands, output, jobs=jobs)
+    built = nhc.build(ligands, output, workflow=workflow, settings=assignments("--set", settings), jobs=jobs)
     say(f"{sum(map(len, built.structures.values()))} structures are in {output}")
     report(built.failures)
 
@@ -134,6 +150,18 @@ def ligands(as_json: AsJson = False) -> None:
         typer.echo(table.to_json(orient="records", indent=2))
     else:
         show_table(list(table.columns), table.itertuples(index=False))
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Try each program and extra on a tiny job, and say how to get the rest."""
+    findings = nhc.doctor()
+    if as_json:
+        typer.echo(json.dumps([finding._asdict() for finding in findings], indent=2))
+    else:
+        show_table(["name", "state", "version", "used for", "advice"], findings)
+    if any(finding.state == "broken" for finding in findings):
+        raise typer.Exit(1)
 
 
 def main() -> None:

@@ -5,10 +5,10 @@ GFN-FF is nearly flat along Pd-C and Pd-S, where GFN2-xTB has several minima, so
 
 import math
 from collections.abc import Sequence
-from itertools import product
 
 from nhc_descriptors.conformers.overlap import Overlap
 from nhc_descriptors.conformers.rotors import Rotor, find_rotors
+from nhc_descriptors.conformers.selection import shapes_of
 from nhc_descriptors.conformers.shapes import Shapes, twin
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.conformer import Conformer
@@ -23,20 +23,17 @@ _TOLERATED_OVERLAP = 0.2  # Å²; GFN2-xTB, unlike the force field, would make a
 
 def metal_turns(conformers: Sequence[Conformer], parents: int) -> list[Geometry]:
     """The first ``parents`` conformers turned about each bond to the metal, less clashes and duplicates."""
-    if not conformers:
-        return []
-    structure = perceive(conformers[0].geometry)
-    metal = structure.roles.get(structure.species.metal or "")
-    rotors = [rotor for rotor in find_rotors(structure, ()) if metal in (rotor.base, rotor.tip)]
-    shapes_of, overlap = Shapes(structure), Overlap(structure)
-    known = [shapes_of.of(conformer.geometry.positions) for conformer in conformers]
-    starts = []
-    for parent, rotor in product(conformers[:parents], rotors):
-        for turns in _CARBENE_TURNS if structure.roles.get("C2") in (rotor.base, rotor.tip) else _OTHER_TURNS:
-            positions = _first_clear_turn(parent.geometry.positions, rotor, turns, overlap)
-            if positions is not None and twin(shape := shapes_of.of(positions), known) is None:
-                known.append(shape)
-                starts.append(parent.geometry.moved_to(positions))
+    known, starts = shapes_of(conformers), []
+    for parent in conformers[:parents]:
+        structure = perceive(parent.geometry)
+        metal = structure.roles.get(structure.species.metal or "")
+        shapes, overlap = Shapes(structure), Overlap(structure)
+        for rotor in (rotor for rotor in find_rotors(structure, ()) if metal in (rotor.base, rotor.tip)):
+            for turns in _CARBENE_TURNS if structure.roles.get("C2") in (rotor.base, rotor.tip) else _OTHER_TURNS:
+                positions = _first_clear_turn(parent.geometry.positions, rotor, turns, overlap)
+                if positions is not None and twin(shape := shapes.of(positions), known) is None:
+                    known.append(shape)
+                    starts.append(parent.geometry.moved_to(positions))
     return starts
 
 

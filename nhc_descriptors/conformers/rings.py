@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import reachable
-from nhc_descriptors.core.vectors import local_frame, superposed, unsigned_torsion
+from nhc_descriptors.core.vectors import superposed, unsigned_torsion
 from nhc_descriptors.ligands.stereo import ring_systems
 from nhc_descriptors.structures.checks import handedness
 from nhc_descriptors.structures.perception import Structure
@@ -22,12 +22,14 @@ _PUCKER = 0.12  # Å of random displacement, which tips a nearly flat ring eithe
 
 @dataclass(frozen=True, eq=False)
 class Ring:
-    """A ring system. Each branch is what hangs on a ring atom, and the corner (left, atom, right) that carries it."""
+    """A ring system. Each atom that hangs on it is ``carried`` by one of its corners (left, atom, right)."""
 
     atoms: Ints
     shapes: Floats
     chances: Floats
-    branches: list[tuple[list[int], list[int]]]
+    corners: Ints
+    carried: Ints
+    carriers: Ints
     effort: float
 
     def apply(self, positions: Floats, rng: np.random.Generator) -> None:
@@ -36,9 +38,18 @@ class Ring:
         if len(self.atoms) <= 5:
             shape = shape + _PUCKER * rng.normal(size=shape.shape)
         positions[self.atoms] = superposed(shape, before[self.atoms])
-        for corner, branch in self.branches:
-            turn = local_frame(*before[corner]).T @ local_frame(*positions[corner])
-            positions[branch] = (before[branch] - before[corner[1]]) @ turn + positions[corner[1]]
+        turns = _frames(before[self.corners]).transpose(0, 2, 1) @ _frames(positions[self.corners])
+        centres = self.corners[self.carriers, 1]
+        arms = before[self.carried] - before[centres]
+        positions[self.carried] = np.einsum("ai,aij->aj", arms, turns[self.carriers]) + positions[centres]
+
+
+def _frames(corners: Floats) -> Floats:
+    """Axes as rows at each corner: along its base, normal to it, and out of its vertex."""
+    arms = corners[:, ::2] - corners[:, 1:2]
+    left, right = (arms / np.sqrt(np.sum(arms**2, axis=2, keepdims=True))).transpose(1, 0, 2)
+    axes = np.stack([right - left, np.cross(right, left), -left - right], axis=1)
+    return axes / np.sqrt(np.sum(axes**2, axis=2, keepdims=True))
 
 
 def find_rings(structure: Structure, mol: Chem.Mol) -> list[Ring]:
@@ -87,16 +98,14 @@ def _ring(structure: Structure, mol: Chem.Mol, system: set[int]) -> list[Ring]:
         shapes, energies = current[None], np.zeros(1)
     if len(atoms) > 5 and all(np.abs(pdist(shape) - pdist(current)).max() < 0.3 for shape in shapes) and len(fusions):
         return []  # a cage
-    branches = [
-        (
-            [atoms[around[0]], atom, atoms[around[1]]],
-            reachable(structure.neighbours, set(structure.neighbours[atom]) - system, system),
-        )
-        for atom, around in zip(atoms, inside, strict=True)
-    ]
+    corners = [[atoms[around[0]], atom, atoms[around[1]]] for atom, around in zip(atoms, inside, strict=True)]
+    branches = [reachable(structure.neighbours, set(structure.neighbours[atom]) - system, system) for atom in atoms]
+    # A branch that joins two ring atoms moves with the last.
+    carriers = {atom: corner for corner, branch in enumerate(branches) for atom in branch}
+    carried = np.array([*carriers.items()], dtype=np.int64).reshape(-1, 2).T
     chances = np.exp((energies.min() - energies) / _DRAW_TEMPERATURE)
     effort = max(1.0, max(len(ring) for ring in mol.GetRingInfo().AtomRings() if system.issuperset(ring)) - 4.0)
-    return [Ring(np.array(atoms), shapes, chances / chances.sum(), branches, effort)]
+    return [Ring(np.array(atoms), shapes, chances / chances.sum(), np.array(corners), carried[0], carried[1], effort)]
 
 
 def _bare_ring(mol: Chem.Mol, system: set[int]) -> tuple[str, list[int]]:

@@ -25,13 +25,17 @@ _HOPS_PER_MOVE = 60
 _PATIENCE_PER_MOVE = 12  # hops without a new low conformer, after which the search ends early
 _DRAWS, _DRAWS_PER_CHOICE = 30, 10  # tries for a change without a clash
 _TOLERATED_OVERLAP = 1.0  # Å², which a relaxation removes without harm
+_RESTLESSNESS = 0.7  # kcal/mol; lower keeps the search near the lowest conformers, so that it finds them all
 _MAX_STEPS = 150
 _CONVERGED_GAIN = 3e-6  # hartree
 
 
-def search(smiles: str, species: Species, seed: int, effort: float, window: float) -> list[Conformer]:
+def search(
+    smiles: str, species: Species, seed: int, effort: float, window: float, builder: str = "builtin"
+) -> list[Conformer]:
     """The distinct GFN-FF minima within ``window`` kcal/mol of the lowest, in order of energy."""
-    start = build_structure(smiles, species, seed)
+    # GFN-FF takes some parameters from its first geometry. With one start, all seeds search the same surface.
+    start = build_structure(smiles, species, 0, builder)
     mol = thione(smiles)
     multiple_bonds = {
         frozenset((bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()))
@@ -76,7 +80,7 @@ class _Hopper:
 
     def _parent(self, energies: Floats) -> Floats:
         """A conformer that is low and has been tried little, with some noise. Scores are in kcal/mol."""
-        scores = energies * HARTREE_TO_KCAL + 2.0 * np.log1p(np.array(self._visits) / len(self._moves))
+        scores = energies * HARTREE_TO_KCAL + _RESTLESSNESS * np.log1p(np.array(self._visits) / len(self._moves))
         parent = int(np.argmin(scores - 0.35 * self._rng.gumbel(size=len(scores))))
         self._visits[parent] += 1
         return self.found[parent].geometry.positions

@@ -15,6 +15,8 @@ from nhc_descriptors.structures.perception import perceive
 
 _VARIANCE_KEPT = 0.9
 _STARTS = 10
+_LOWEST_SHARE = 0.35
+_ALIKE = 0.6  # Å; the fragment pushes one shape of the NHC about by less
 _TWIN_ENERGY = 0.5 / HARTREE_TO_KCAL  # further apart, conformers are not even compared
 
 
@@ -34,14 +36,14 @@ def distinct(energies: Sequence[float], shapes: Sequence[Floats]) -> list[int]:
     return kept
 
 
-def shapes_of(conformers: Sequence[Conformer]) -> list[Floats]:
+def shapes_of(conformers: Sequence[Conformer], ligand_only: bool = False) -> list[Floats]:
     """The conformers may be in different atom orders."""
     by_order: dict[bytes, Shapes] = {}
     shapes = []
     for geometry in (conformer.geometry for conformer in conformers):
         order = geometry.numbers.tobytes() + covalent_bonds(geometry).tobytes()
         if order not in by_order:
-            by_order[order] = Shapes(perceive(geometry))
+            by_order[order] = Shapes(perceive(geometry), ligand_only)
         shapes.append(by_order[order].of(geometry.positions))
     return shapes
 
@@ -64,6 +66,24 @@ def representatives(conformers: Sequence[Conformer], count: int, lowest: int) ->
         if len(chosen) <= count:
             return [conformers[n] for n in sorted(chosen)]
     return list(conformers[:count])
+
+
+def candidates(conformers: Sequence[Conformer], count: int) -> list[Conformer]:
+    """At most ``count`` of a search's conformers, which are in order of energy.
+
+    After the lowest few come the lowest of each further shape of the NHC, since many differ only in how the DMS is
+    turned. Any seed finds these low ones, whereas clusters would follow the high ones that it happened to meet.
+    """
+    if len(conformers) <= count:
+        return list(conformers)
+    known: list[Floats] = []
+    chosen = set(range(max(1, round(_LOWEST_SHARE * count))))
+    for n, shape in enumerate(shapes_of(conformers, ligand_only=True)):
+        if len(chosen) < count and twin(shape, known, _ALIKE) is None:
+            known.append(shape)
+            chosen.add(n)
+    chosen.update([n for n in range(len(conformers)) if n not in chosen][: count - len(chosen)])
+    return [conformers[n] for n in sorted(chosen)]
 
 
 def _cluster(scores: Floats, clusters: int) -> Ints:

@@ -39,10 +39,12 @@ def _telling_atoms(structure: Structure) -> tuple[Ints, Ints]:
 
 
 class Shapes:
-    """Gives the shapes of conformers that share one structure's atom order."""
+    """Gives the shapes of conformers that share one structure's atom order, or those of their NHC alone."""
 
-    def __init__(self, structure: Structure) -> None:
-        self._atoms, classes = _telling_atoms(structure)
+    def __init__(self, structure: Structure, ligand_only: bool = False) -> None:
+        atoms, classes = _telling_atoms(structure)
+        counted = np.isin(atoms, structure.ligand_atoms) | (not ligand_only)
+        self._atoms, classes = atoms[counted], classes[counted]
         first, second = (classes[side] for side in np.triu_indices(len(classes), 1))
         pair_classes = np.minimum(first, second) * len(structure.geometry) + np.maximum(first, second)
         # Far-apart offsets let one sort order the distances within every class.
@@ -53,12 +55,12 @@ class Shapes:
         return np.sort(pdist(positions[self._atoms]) + self._offsets) - self._sorted_offsets
 
 
-def twin(shape: Floats, known: Sequence[Floats]) -> int | None:
+def twin(shape: Floats, known: Sequence[Floats], tolerance: float = _SAME_SHAPE) -> int | None:
     """The index of the known shape that this one duplicates."""
     if not known:
         return None
     differences = cdist(shape[None], np.array(known), "chebyshev")[0]
-    return int(differences.argmin()) if differences.min() < _SAME_SHAPE else None
+    return int(differences.argmin()) if differences.min() < tolerance else None
 
 
 def point_group_order(structure: Structure) -> int:

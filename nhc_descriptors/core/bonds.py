@@ -60,5 +60,5 @@ def bond_matrix(count: int, bonds: Ints) -> Mask:
 
 def distant_pairs(count: int, bonds: Ints, steps: int) -> Ints:
     """The atom pairs that are more than ``steps`` bonds apart."""
-    one_step = bond_matrix(count, bonds) + np.eye(count)
+    one_step = bond_matrix(count, bonds) + np.eye(count, dtype=np.float32)
     return np.argwhere(np.triu(np.linalg.matrix_power(one_step, steps) == 0))

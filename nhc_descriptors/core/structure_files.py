@@ -46,17 +46,17 @@ def read_geometries(path: Path) -> list[Geometry]:
     return frames
 
 
-def read_ensemble(path: Path) -> list[Conformer]:
-    return ensemble_frames(read_text(path), path)
+def read_ensemble(path: Path, failed_too: bool = False) -> list[Conformer]:
+    return ensemble_frames(read_text(path), path, failed_too)
 
 
-def ensemble_frames(text: str, path: Path) -> list[Conformer]:
+def ensemble_frames(text: str, path: Path, failed_too: bool = False) -> list[Conformer]:
     """An XYZ file in CREST's or xtb's layout, where each frame's comment starts with its energy in hartree."""
     conformers = []
     for number, (geometry, comment) in enumerate(xyz_frames(text, path), start=1):
-        energy = re.match(r"\s*(?:energy\s*[:=]\s*)?(-\d+\.\d+)(?!\S)", comment, re.IGNORECASE)
+        energy = re.match(r"\s*(?:energy\s*[:=]\s*)?(-?\d+\.\d+)(?!\S)", comment, re.IGNORECASE)
         # An energy that is not negative is a relative one, or the mark of a failed optimisation.
-        if not energy:
+        if not energy or (float(energy[1]) >= 0 and not failed_too):
             raise InputError(f"{path}: frame {number} has no total energy in hartree as its comment")
         conformers.append(Conformer(geometry, float(energy[1])))
     if not conformers:

@@ -1,6 +1,8 @@
 """Running an outside program: no shell, a fresh folder, logs on disk, and no orphan."""
 
+import math
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -8,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,10 +18,10 @@ from nhc_descriptors.core.errors import CalculationError, MissingProgramError, N
 
 T = TypeVar("T")
 
-#: Names the folder for scratch folders. A study points it into itself, where a failed job's files can be found.
-SCRATCH_VARIABLE = "NHC_SCRATCH"
+#: A study tells its workers where scratch folders go, so that a failed job's files can be found, and their time limit.
+SCRATCH_VARIABLE, SECONDS_VARIABLE = "NHC_SCRATCH", "NHC_SECONDS"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_HOW_TO_GET = "install it with `conda env create --file environment.yml`, and put it on the PATH"
+_HOW_TO_GET = "get it from conda-forge with `conda env create --file environment.yml`"
 _TAIL_BYTES = 2000
 
 
@@ -27,6 +30,28 @@ def locate(name: str) -> str:
     if found is None:
         raise MissingProgramError(f"the program {name} is not on the PATH; {_HOW_TO_GET}")
     return os.path.abspath(found)  # noqa: PTH100  # resolving a link would rename a multi-call program
+
+
+def program_version(name: str) -> str:
+    """Of xtb or CREST."""
+    return _version(name, locate(name))
+
+
+@cache
+def _version(name: str, path: str) -> str:
+    def read(folder: Path) -> str:
+        found = re.search(r"[Vv]ersion (\d[\w.]*\w)", (folder / f"{name}.out").read_text(errors="replace"))
+        if not found:
+            raise CalculationError(f"{path} printed no version")
+        return found[1]
+
+    return run_program(name, ["--version"], {}, read, seconds=60)
+
+
+def log_holds(log: Path, words: str) -> bool:
+    """Line by line, since a program can flood its log."""
+    with log.open(errors="replace") as file:
+        return any(words in line for line in file)
 
 
 def execute(
@@ -47,7 +72,9 @@ def execute(
         try:
             return guard.wait(seconds)
         except subprocess.TimeoutExpired:
-            raise CalculationError(f"stopped after {seconds:g} s") from None
+            raise CalculationError(
+                f"stopped after {seconds:.3g} s; raise limits.job_seconds if it needs longer"
+            ) from None
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(guard.pid, signal.SIGKILL)
@@ -70,8 +97,9 @@ def run_program(
     folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=scratch))
     for file, text in inputs.items():
         (folder / file).write_text(text, encoding="utf-8")
+    seconds = seconds or float(os.environ.get(SECONDS_VARIABLE, "inf"))
     try:
-        status = execute([program, *arguments], folder, name, seconds, _ONE_THREAD)
+        status = execute([program, *arguments], folder, name, None if seconds == math.inf else seconds, _ONE_THREAD)
         if status:
             raise CalculationError(_cause(status, folder / name))
         result = read(folder)

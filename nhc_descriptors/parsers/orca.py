@@ -22,6 +22,8 @@ _FAILURES = (
 _FUNCTIONAL = re.compile(
     r"(?i)hf(-3c)?|(ri-)?(w|cam-|lc-|rev|r2?|mpw|[xo]3?)?(b3?\w*lyp|bp(86)?|b97|pbe|tpss|scan|m06|pw6b95|pw91).*"
 )
+# Remarks that cclib 1.8 takes for data.
+_NEW_IN_ORCA_6 = re.compile(r"\*Only the first \d+ virtual orbitals.*\n|\nMethod {9,}: .*\n(?:.+\n){0,8}?Basis +: .*\n")
 _SHIELDING_ROW = re.compile(rf"^ *(\d+) +([A-Za-z]{{1,2}}) +({REAL}) +{REAL} *$", re.MULTILINE)
 
 
@@ -39,7 +41,7 @@ def _record(path: str, text: str) -> Record:
             raise OutputError(cause)
     if "ORCA TERMINATED NORMALLY" not in text:
         raise OutputError("ORCA was cut off, or is still running")
-    data = parse_log(_parser(), re.sub(r"\*Only the first \d+ virtual orbitals.*\n", "", text))  # ORCA 6
+    data = parse_log(_parser(), _NEW_IN_ORCA_6.sub("", text))
     energy = value_after(text, "FINAL SINGLE POINT ENERGY")
     dispersion = value_after(text, "\nDispersion correction")
     scf = value_after(text, "\nTotal Energy       :")

@@ -1,6 +1,7 @@
 """Building a species: embed the ligand, set the template's fragment on it, relax, and check."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -13,6 +14,7 @@ from nhc_descriptors.core.errors import CalculationError, StructureError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.engines.force_field import ForceField, Restraint
 from nhc_descriptors.ligands.carbene import thione
+from nhc_descriptors.structures.aarontools import mapped_positions
 from nhc_descriptors.structures.checks import checked
 from nhc_descriptors.structures.perception import Structure, perceive
 from nhc_descriptors.structures.species import Species
@@ -23,13 +25,13 @@ _METAL_RESTRAINT, _CARBENE_RESTRAINT = 0.15, 1.0  # hartree/bohr²
 _FIVE_RING_ANGLE, _LARGER_RING_ANGLE = 102.0, 115.0  # degrees, typical of a free carbene
 
 
-def build_structure(smiles: str, species: Species, seed: int) -> Structure:
+def build_structure(smiles: str, species: Species, seed: int, builder: str = "builtin") -> Structure:
     """A sound GFN-FF structure. The ligand's atoms come first, in the order of its SMILES, then the template's."""
     sound: list[Structure] = []
     cause = "RDKit could not embed the ligand"
     for ligand in _embeddings(smiles, seed):
         try:
-            sound.append(_complete(ligand, species))
+            sound.append(_complete(ligand, species, builder))
         except (StructureError, CalculationError) as error:
             cause = str(error)
         if len(sound) == _ENOUGH:
@@ -68,10 +70,13 @@ def _embeddings(smiles: str, seed: int) -> Iterator[Chem.Mol]:
                 yield mol
 
 
-def _complete(mol: Chem.Mol, species: Species) -> Structure:
+def _complete(mol: Chem.Mol, species: Species, builder: str) -> Structure:
     numbers = np.array([atom.GetAtomicNum() for atom in mol.GetAtoms()])
     ligand = perceive(Geometry(numbers[:-1], mol.GetConformer().GetPositions()[:-1]))
-    structure = _relaxed(_with_fragment(ligand, species))
+    structure = _with_fragment(ligand, species)
+    if builder == "aarontools" and species.metal:
+        structure = replace(structure, geometry=structure.geometry.moved_to(mapped_positions(ligand, species)))
+    structure = _relaxed(structure)
     # GFN-FF picks some parameters from the geometry, so set it up again on a sound one.
     return _relaxed(structure)
 

@@ -81,7 +81,11 @@ def perceive(geometry: Geometry) -> Structure:
             if sites
             else "no carbene carbon: none with two ring neighbours, one a substituted nitrogen"
         )
-    species, roles = min(fits, key=lambda fit: sum(error**2 for error, _ in _angle_errors(geometry, *fit)))
+    # Only the donors enter the angles, so one assignment for each choice of them will do.
+    choices = {(fit[0].name, *(fit[1][donor] for donor in fit[0].donors)): fit for fit in reversed(fits)}
+    species, roles = min(
+        reversed(choices.values()), key=lambda fit: sum(e**2 for e, _ in _angle_errors(geometry, *fit))
+    )
     _check_coordination(geometry, species, roles)
     to_metal = np.array([sorted((roles[species.metal or ""], roles[donor])) for donor in species.donors])
     bonds = np.vstack([bonds, to_metal.reshape(-1, 2)]).astype(np.int64)

@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import filelock
 from ase import Atoms
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
@@ -27,7 +26,7 @@ from nhc_descriptors.study.workflow import METHOD_VERSION, Workflow
 if TYPE_CHECKING:
     import pandas as pd
 
-#: Version 2 adds `Manifest.parsed` and optional settings, so a study of version 1 reads as it is.
+#: Version 2 only adds optional entries, so a study of version 1 reads as it is.
 FORMAT_VERSION = 2
 _OWN_NAMES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv", "ligands", "calculations")
 _TEXT_COLUMNS = ("ligand", "meta__smiles", "meta__core", "meta__wingtip", "meta__fingerprint")
@@ -51,9 +50,21 @@ class Parsed(BaseModel):
     preferred_level: str | None = None
     ranking_level: str | None = None
     ibo: Literal["main", "all", "none"] = "main"
-    #: The levels that were taken, and all that were found.
+    #: The levels that were taken, all that were found, and the versions of the libraries that read them.
     levels: Levels | None = None
     found: list[str] = []
+    readers: dict[str, str] = {}
+
+
+class OwnEnsemble(BaseModel):
+    """A user's frames of one species, as a ``file`` in the study, with why any others were dropped."""
+
+    model_config = ConfigDict(frozen=True)
+
+    smiles: str
+    species: str
+    file: str
+    dropped: tuple[str, ...]
 
 
 class Manifest(BaseModel):
@@ -67,13 +78,14 @@ class Manifest(BaseModel):
     #: The inputs that the last run refused.
     refused: list[Failure]
     parsed: Parsed | None = None
+    ensembles: list[OwnEnsemble] = []
 
     @classmethod
-    def of(cls, workflow: Workflow, ligands: list[Ligand], refused: list[Failure]) -> "Manifest":
-        programs = {name: version(name) for name in ("nhc_descriptors", "gfnff", "tblite", "rdkit", "morfeus-ml")}
-        return cls(
-            fingerprint=workflow.fingerprint, workflow=workflow, programs=programs, ligands=ligands, refused=refused
-        )
+    def of(cls, workflow: Workflow, programs: dict[str, str], **others: Any) -> "Manifest":
+        return cls(fingerprint=workflow.fingerprint, workflow=workflow, programs=programs, **others)
+
+    def ensembles_of(self, ligand: Ligand) -> list[OwnEnsemble]:
+        return [ensemble for ensemble in self.ensembles if ensemble.smiles == ligand.smiles]
 
     @property
     def levels(self) -> Levels:
@@ -89,7 +101,8 @@ class Manifest(BaseModel):
     def key(self, ligand: Ligand) -> str:
         """Made of stored values alone, so that a later release still recognises this study's results."""
         programs = self.programs | {"nhc_descriptors": None}  # the fingerprint stands for this package
-        return digest(json.dumps([ligand.name, ligand.smiles, self.fingerprint, self.workflow.seed, programs]))
+        own = [ensemble.file for ensemble in self.ensembles_of(ligand)]
+        return digest(json.dumps([ligand.name, ligand.smiles, self.fingerprint, self.workflow.seed, programs, *own]))
 
 
 @dataclass(frozen=True)

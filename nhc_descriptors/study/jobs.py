@@ -1,16 +1,22 @@
 """The units of work that workers run and the store keeps. Their annotations say how they are stored."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from nhc_descriptors.conformers.ensembles import Ensembles, crest_search
 from nhc_descriptors.conformers.search import search
-from nhc_descriptors.conformers.selection import representatives
+from nhc_descriptors.conformers.selection import candidates, low_and_distinct
 from nhc_descriptors.conformers.shapes import point_group_order
 from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.structure_files import ensemble_frames, xyz_frames
 from nhc_descriptors.descriptors.table import Described, describe, energies_by_level
 from nhc_descriptors.engines.gfn2 import Molecule
 from nhc_descriptors.engines.levels import XtbLevel
+from nhc_descriptors.engines.xtb import optimise_with_xtb
+from nhc_descriptors.structures.building import build_structure
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import Species
 from nhc_descriptors.study.workflow import PropertySettings, SearchSettings, StericSettings
@@ -24,14 +30,32 @@ class Properties:
     bound_ligand: list[Calculation]
 
 
-def find_candidates(smiles: str, species: Species, seed: int, settings: SearchSettings, count: int) -> list[Geometry]:
-    """Half are the search's lowest conformers, and the rest stand for its clusters."""
-    ensemble = search(smiles, species, seed, settings.effort, settings.window)
-    return [conformer.geometry for conformer in representatives(ensemble, count, count // 2)]
+def find_conformers(smiles: str, species: Species, seed: int, settings: SearchSettings, count: int) -> Ensembles:
+    """With at most ``count`` representatives."""
+    if settings.program == "crest":
+        built = build_structure(smiles, species, seed, settings.builder)
+        return crest_search(built, settings.window, count, settings.crest_mode)
+    ensemble = search(smiles, species, seed, settings.effort, settings.window, settings.builder)
+    return Ensembles(ensemble, candidates(ensemble, count), [])
+
+
+def own_starts(text: str, window: float, count: int) -> list[Geometry]:
+    """A user's ensemble is thinned as a search is. Without an energy for each frame, all of them are starts."""
+    try:
+        conformers = ensemble_frames(text, Path())
+    except InputError:
+        return [geometry for geometry, _ in xyz_frames(text, Path())]
+    if len(conformers) > count:
+        conformers = candidates(low_and_distinct(conformers, window), count)
+    return [conformer.geometry for conformer in conformers]
 
 
 def optimise(start: Geometry) -> Conformer:
     return Conformer(*Molecule(start).optimise(perceive(start).bonds))
+
+
+def optimise_by_program(start: Geometry) -> Conformer:
+    return optimise_with_xtb(start)
 
 
 def energies(geometry: Geometry, levels: list[XtbLevel]) -> list[Calculation]:

@@ -10,6 +10,7 @@ from nhc_descriptors.conformers.metal_turns import metal_turns
 from nhc_descriptors.conformers.selection import low_and_distinct, representatives
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import NhcError, StructureError
+from nhc_descriptors.core.files import read_text
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.descriptors.energy import REFERENCES
 from nhc_descriptors.descriptors.table import Described, aggregate, energies_by_level
@@ -19,9 +20,10 @@ from nhc_descriptors.structures.checks import checked
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import LIGAND_SPECIES, Species, all_species
 from nhc_descriptors.study import jobs
+from nhc_descriptors.study.folder import Manifest, Study
 from nhc_descriptors.study.results import Failure, LigandResult
 from nhc_descriptors.study.store import Store
-from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, Workflow
+from nhc_descriptors.study.workflow import DEFINITIONS_VERSION
 
 T = TypeVar("T")
 
@@ -32,8 +34,11 @@ _SHARES = {"search": 0.06, "optimisation": 0.125, "refinement": 0.05, "propertie
 class Pipeline:
     """``advance`` is told each share of the ligand's work that is done."""
 
-    def __init__(self, ligand: Ligand, workflow: Workflow, store: Store, advance: Callable[[float], None]) -> None:
-        self._ligand, self._workflow, self._store, self._advance = ligand, workflow, store, advance
+    def __init__(
+        self, ligand: Ligand, study: Study, manifest: Manifest, store: Store, advance: Callable[[float], None]
+    ) -> None:
+        self._ligand, self._workflow, self._store, self._advance = ligand, manifest.workflow, store, advance
+        self._own = {study.path / ensemble.file: ensemble for ensemble in manifest.ensembles_of(ligand)}
         self._failures: list[Failure] = []
         self._conformers: dict[str, asyncio.Task[list[Conformer]]] = {}
 
@@ -70,13 +75,7 @@ class Pipeline:
 
     async def _representatives(self, species: Species) -> list[Conformer]:
         settings = self._workflow.conformers
-        if species.starts_from:
-            parents = [conformer for name in species.starts_from for conformer in await self._conformers[name]]
-            starts = [perceive(conformer.geometry).reduced_to(species) for conformer in parents]
-        else:
-            search = (self._ligand.smiles, species, self._workflow.seed, self._workflow.search, settings.candidates)
-            searches = await self._each(species.name, "search", [self._store.result(jobs.find_candidates, *search)])
-            starts = [start for candidates in searches for start in candidates]
+        starts = await self._starts(species)
         conformers = await self._optimised(species.name, "optimisation", starts)
         conformers = low_and_distinct(conformers, settings.window)
         if not species.starts_from:
@@ -87,14 +86,34 @@ class Pipeline:
             self._failures.append(Failure(self._ligand.name, species.name, "", "failed", f"no conformer: {cause}"))
         return representatives(conformers, settings.representatives, settings.lowest)
 
+    async def _starts(self, species: Species) -> list[Geometry]:
+        workflow = self._workflow
+        if own := {path: ensemble for path, ensemble in self._own.items() if ensemble.species == species.name}:
+            self._reject(species.name, "ensemble", [cause for ensemble in own.values() for cause in ensemble.dropped])
+            limits = (workflow.search.window, workflow.conformers.candidates)
+            work = [self._store.result(jobs.own_starts, read_text(path), *limits) for path in own]
+            return [start for starts in await self._each(species.name, "search", work) for start in starts]
+        if species.starts_from:
+            parents = [conformer for name in species.starts_from for conformer in await self._conformers[name]]
+            return [perceive(conformer.geometry).reduced_to(species) for conformer in parents]
+        search = (self._ligand.smiles, species, workflow.seed, workflow.search, workflow.conformers.candidates)
+        searches = await self._each(species.name, "search", [self._store.result(jobs.find_conformers, *search)])
+        self._reject(species.name, "search", [cause for found in searches for cause in found.dropped])
+        return [conformer.geometry for found in searches for conformer in found.representatives]
+
+    def _reject(self, species: str, stage: str, causes: Sequence[str]) -> None:
+        self._failures += [Failure(self._ligand.name, species, stage, "rejected", cause) for cause in causes]
+
     async def _optimised(self, species: str, stage: str, starts: Sequence[Geometry]) -> list[Conformer]:
+        optimise = jobs.optimise_by_program if self._workflow.conformers.optimiser == "xtb" else jobs.optimise
+
         async def sound(number: int, start: Geometry) -> list[Conformer]:
             try:
                 before = perceive(start)
-                conformer = await self._store.result(jobs.optimise, start)
+                conformer = await self._store.result(optimise, start)
                 checked(conformer.geometry, before)
             except StructureError as error:
-                self._failures.append(Failure(self._ligand.name, species, f"{stage} {number}", "rejected", str(error)))
+                self._reject(species, f"{stage} {number}", [str(error)])
                 return []
             return [conformer]
 

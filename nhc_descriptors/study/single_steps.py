@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from ase import Atoms
 
-from nhc_descriptors.conformers.search import search
+from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, NhcError
 from nhc_descriptors.core.files import PathLike, folder_name, write_atomically
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import ensemble_text, xyz_text
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSource, LigandSources, resolve_one, resolve_some
-from nhc_descriptors.structures.building import build_structure
 from nhc_descriptors.structures.species import LIGAND_SPECIES, Species, all_species, ligand_species
+from nhc_descriptors.study.installed import extra_version, needed_versions
 from nhc_descriptors.study.results import Failure
 from nhc_descriptors.study.workers import Workers
-from nhc_descriptors.study.workflow import Workflow, load_workflow
+from nhc_descriptors.study.workflow import SearchSettings, Workflow, load_workflow
 
 
 class Built(NamedTuple):
@@ -28,16 +28,25 @@ class Built(NamedTuple):
     failures: list[Failure]
 
 
-def build(ligands: LigandSources, output: PathLike | None = None, *, jobs: int | None = None) -> Built:
+def build(
+    ligands: LigandSources,
+    output: PathLike | None = None,
+    *,
+    workflow: PathLike | Workflow | None = None,
+    settings: Mapping[str, object] | None = None,
+    jobs: int | None = None,
+) -> Built:
     """Build every species of each ligand and, with ``output``, write ``output/<name>/<species>.xyz``."""
     found, refusals = resolve_some(ligands)
-    workflow = load_workflow()
-    workers = Workers(jobs, workflow.limits.job_seconds)
+    chosen = load_workflow(workflow, settings)
+    if chosen.search.builder == "aarontools":
+        extra_version("AaronTools")
+    workers = Workers(jobs, chosen.limits.job_seconds)
     work = [(ligand, all_species()[name]) for ligand in found for name in LIGAND_SPECIES]
 
     async def one(ligand: Ligand, species: Species) -> Geometry | Failure:
         try:
-            geometry = await workers.call(_built_geometry, ligand.smiles, species, workflow.seed)
+            geometry = await workers.call(_built_geometry, ligand.smiles, species, chosen.seed, chosen.search.builder)
         except NhcError as error:
             return Failure(ligand.name, species.name, "build", "failed", str(error))
         if output is not None:
@@ -73,9 +82,10 @@ def search_conformers(
     if output is not None and Path(output).is_dir():
         raise InputError(f"{output}: is a folder; give a file name such as conformers.xyz")
     workers = Workers(1, chosen.limits.job_seconds)
-    arguments = (found.smiles, template, chosen.seed, chosen.search.effort, chosen.search.window)
+    needed_versions(chosen)
+    arguments = (found.smiles, template, chosen.seed, chosen.search, chosen.conformers.candidates)
     try:
-        conformers = workers.drive(workers.call(search, *arguments))
+        conformers = workers.drive(workers.call(_searched, *arguments))
     except NhcError as error:
         raise type(error)(f"{found.name}, {template.name}: {error}") from error
     if output is not None:
@@ -86,5 +96,13 @@ def search_conformers(
     ]
 
 
-def _built_geometry(smiles: str, species: Species, seed: int) -> Geometry:
-    return build_structure(smiles, species, seed).geometry
+def _searched(smiles: str, species: Species, seed: int, settings: SearchSettings, count: int) -> list[Conformer]:
+    from nhc_descriptors.study.jobs import find_conformers  # only a worker needs the engines
+
+    return find_conformers(smiles, species, seed, settings, count).conformers
+
+
+def _built_geometry(smiles: str, species: Species, seed: int, builder: str) -> Geometry:
+    from nhc_descriptors.structures.building import build_structure
+
+    return build_structure(smiles, species, seed, builder).geometry

@@ -8,12 +8,14 @@ import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, TypeVar
 
 import loky
 
 from nhc_descriptors.core.errors import CalculationError, InputError, NhcError
 from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
+from nhc_descriptors.engines.programs import SCRATCH_VARIABLE, SECONDS_VARIABLE
 
 T = TypeVar("T")
 
@@ -21,11 +23,15 @@ T = TypeVar("T")
 class Workers:
     """Up to ``count`` processes, started when first needed. Users' scripts need no ``__main__`` guard."""
 
-    def __init__(self, count: int | None, job_seconds: float) -> None:
+    def __init__(self, count: int | None, job_seconds: float, scratch: Path | None = None) -> None:
         if count is not None and count < 1:
             raise InputError(f"the number of jobs must be at least 1, not {count}")
         self.count: int = count or loky.cpu_count()
         self._job_seconds = job_seconds
+        # An outside program is stopped just before its worker would be, so that the message can name its folder.
+        self._environment = {SECONDS_VARIABLE: str(0.95 * job_seconds)}
+        if scratch and SCRATCH_VARIABLE not in os.environ:
+            self._environment[SCRATCH_VARIABLE] = str(scratch)
         self._slots = asyncio.Semaphore(self.count)
         self._idle: list[loky.ProcessPoolExecutor] = []
 
@@ -46,7 +52,7 @@ class Workers:
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         """The function's result, from a worker. Whatever goes wrong there becomes an `NhcError`."""
         async with self._slots:
-            worker = self._idle.pop() if self._idle else _new_worker()
+            worker = self._idle.pop() if self._idle else _new_worker(self._environment)
             healthy = False
             try:
                 async with asyncio.timeout(self._job_seconds if self._job_seconds < math.inf else None):
@@ -84,8 +90,10 @@ class Workers:
         loop.close()
 
 
-def _new_worker() -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(1, env=worker_environment(), initializer=_prepare, initargs=(os.getpid(),))
+def _new_worker(environment: dict[str, str]) -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(
+        1, env=worker_environment() | environment, initializer=_prepare, initargs=(os.getpid(),)
+    )
 
 
 def _prepare(driver: int) -> None:

@@ -15,7 +15,7 @@ from nhc_descriptors.core.files import PathLike, digest, read_text
 from nhc_descriptors.engines.levels import GAS, XtbLevel
 
 #: Raise when a change to the code changes a geometry or a calculation. Stored results are then not reused.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 #: Raise when a change to the code changes what a descriptor column holds.
 DEFINITIONS_VERSION = 1
 DEFAULT_WORKFLOW, PAPER_WORKFLOW = "xtb", "paper"
@@ -39,6 +39,10 @@ class _Section(BaseModel):
 class SearchSettings(_Section):
     effort: Annotated[float, Field(gt=0, le=1000)]
     window: Positive
+    # A study that was stored without these had their defaults.
+    builder: Literal["builtin", "aarontools"] = "builtin"
+    program: Literal["builtin", "crest"] = "builtin"
+    crest_mode: Literal["default", "quick", "squick", "mquick"] = "default"
 
 
 class ConformerSettings(_Section):
@@ -48,6 +52,7 @@ class ConformerSettings(_Section):
     lowest: Annotated[int, Field(ge=0)]
     window: Annotated[float, Field(ge=0)]
     temperature: Positive
+    optimiser: Literal["builtin", "xtb"] = "builtin"
 
 
 class PropertySettings(_Section):
@@ -105,7 +110,7 @@ class Workflow(_Section):
     @property
     def fingerprint(self) -> str:
         """Equal for two tables whose columns mean the same, whatever their seeds."""
-        method = self.model_dump_json(exclude={"seed", "limits"}, exclude_none=True)
+        method = self.model_dump_json(exclude={"seed", "limits"}, exclude_defaults=True)
         return digest(f"{METHOD_VERSION} {DEFINITIONS_VERSION} {method}", 12)
 
 

@@ -11,6 +11,7 @@ from nhc_descriptors.core.files import PathLike, as_list
 from nhc_descriptors.ligands.sources import LigandSources, resolve_some
 from nhc_descriptors.parsers.discovery import Source, find_sources
 from nhc_descriptors.study.folder import Manifest, Parsed, Study
+from nhc_descriptors.study.installed import library_versions
 from nhc_descriptors.study.outputs.tabulating import tabulate
 from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.study.workers import Workers
@@ -57,7 +58,14 @@ def parse(
     except ValidationError:
         raise InputError(f"IBO charges are computed at main, all or none of the levels, not {ibo!r}") from None
     chosen = load_workflow(workflow or (stored.workflow if stored else None), settings)
-    manifest = Manifest.of(chosen, [], [*map(Failure.of_input, refusals)]).model_copy(update={"parsed": wanted})
+    manifest = Manifest.of(
+        chosen,
+        (stored.programs if stored else {}) | library_versions(),
+        ligands=[],
+        refused=[*map(Failure.of_input, refusals)],
+        parsed=wanted,
+        ensembles=stored.ensembles if stored else [],
+    )
     workers = Workers(jobs, chosen.limits.job_seconds)
     # A study of the paper's workflow keeps the ligands whose jobs have not run yet.
     expected = {ligand: [] for ligand in stored.ligands} if stored and stored.workflow.turbomole else {}  # type: ignore[var-annotated]

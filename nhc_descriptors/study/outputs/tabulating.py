@@ -49,8 +49,8 @@ async def tabulate(
     """Write the study. ``earlier`` holds the ligands that are expected, with what went wrong before their jobs."""
     wanted, workflow = manifest.parsed, manifest.workflow
     assert wanted
-    programs = manifest.programs | {name: version(name) for name in ("cclib", *["pyscf"] * can_compute_ibo())}
-    store = Store(study.path / "calculations", workers, json.dumps([PARSER_VERSION, programs]))
+    readers = {name: version(name) for name in ("cclib", *["pyscf"] * can_compute_ibo())}
+    store = Store(study.path / "calculations", workers, json.dumps([PARSER_VERSION, manifest.programs, readers]))
     done, finished, total = 0.0, 0, 0
 
     def advancing(stage: str) -> Callable[[float], None]:
@@ -79,9 +79,10 @@ async def tabulate(
     manifest = manifest.model_copy(
         update={
             "fingerprint": digest(json.dumps([DEFINITIONS_VERSION, method]), 12),
-            "programs": programs,
             "ligands": list((expected | found | expected).values()),
-            "parsed": wanted.model_copy(update={"levels": survey.levels, "found": survey.found_levels}),
+            "parsed": wanted.model_copy(
+                update={"levels": survey.levels, "found": survey.found_levels, "readers": readers}
+            ),
         }
     )
     results: dict[Ligand, LigandResult] = {}

@@ -48,12 +48,12 @@ def prepare(
     if not chosen.turbomole:
         raise InputError(f"the workflow {workflow} has no [turbomole] settings; `paper` has")
     folder = Path(output) if output else opened.path / JOBS_FOLDER
-    workers = Workers(jobs, chosen.limits.job_seconds)
+    workers = Workers(jobs, chosen.limits.job_seconds, opened.path / "scratch")
     store = Store(opened.path / "calculations", workers, manifest.versions)
 
     async def gathered() -> tuple[dict[Ligand, Starts], list[Failure], Starts]:
         if manifest.workflow.turbomole:  # its stored ensembles are results of these jobs, not their starts
-            starts, failures = await searched_starts(manifest, store, workers.count)
+            starts, failures = await searched_starts(opened, manifest, store, workers.count)
             return starts, [each for found in failures.values() for each in found], await reference_starts(store)
         return *_stored_starts(opened, manifest, chosen), await reference_starts(store)
 
@@ -71,7 +71,7 @@ async def reference_starts(store: Store) -> Starts:
 
 
 async def searched_starts(
-    manifest: Manifest, store: Store, at_once: int, progress: Progress | None = None
+    study: Study, manifest: Manifest, store: Store, at_once: int, progress: Progress | None = None
 ) -> tuple[dict[Ligand, Starts], dict[Ligand, list[Failure]]]:
     turns = asyncio.Semaphore(at_once)
 
@@ -79,7 +79,7 @@ async def searched_starts(
         async with turns:
             if progress:
                 progress(0.0, 0, len(manifest.ligands))
-            conformers, failures = await Pipeline(ligand, manifest.workflow, store, lambda share: None).conformers()
+            conformers, failures = await Pipeline(ligand, study, manifest, store, lambda share: None).conformers()
         return {species: [each.geometry for each in found] for species, found in conformers.items()}, failures
 
     found = dict(zip(manifest.ligands, await asyncio.gather(*map(search, manifest.ligands)), strict=True))

@@ -26,7 +26,7 @@ async def run_protocol(study: Study, manifest: Manifest, workers: Workers, progr
     manifest = manifest.model_copy(update={"parsed": wanted})
     study.save_manifest(manifest)
     store, folder = Store(study.path / "calculations", workers, manifest.versions), study.path / JOBS_FOLDER
-    starts, failures = await searched_starts(manifest, store, workers.count, progress)
+    starts, failures = await searched_starts(study, manifest, store, workers.count, progress)
     written = write_jobs(folder, manifest.workflow, starts, await reference_starts(store))
     can_run = shutil.which("jobex") is not None
     total, ended = sum(map(len, written.values())), 0

@@ -1,0 +1,128 @@
+"""Which programs and extras are there, and whether they work: the call behind ``nhc doctor``."""
+
+import asyncio
+import shutil
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from nhc_descriptors.core.errors import CalculationError, MissingProgramError, NhcError
+from nhc_descriptors.engines.programs import program_version, run_program
+from nhc_descriptors.structures.species import all_species
+from nhc_descriptors.study.installed import extra_version
+from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.study.workflow import PAPER_WORKFLOW, load_workflow
+
+_SECONDS = 180  # the first job compiles the numba loops
+_SMALLEST_NHC = "CN1[C]N(C)C=C1"
+_DMS_ENERGY = -10.5715  # hartree, by xtb 6.7.1
+
+
+class Finding(NamedTuple):
+    """``advice`` says how to get what is missing, or what went wrong."""
+
+    name: str
+    state: Literal["works", "untested", "missing", "broken"]
+    version: str
+    used_for: str
+    advice: str
+
+
+def doctor() -> list[Finding]:
+    """Run a tiny real job with each program and extra that is present."""
+    workers = Workers(None, _SECONDS)
+
+    async def examine(name: str, used_for: str, trial: Callable[[], tuple[str, bool]]) -> Finding:
+        try:
+            found, tested = await workers.call(trial)
+        except NhcError as error:
+            return Finding(
+                name, "missing" if isinstance(error, MissingProgramError) else "broken", "", used_for, str(error)
+            )
+        return Finding(name, "works" if tested else "untested", found, used_for, "")
+
+    async def everything() -> list[Finding]:
+        return await asyncio.gather(*(examine(*check) for check in _CHECKS))
+
+    return workers.drive(everything())
+
+
+def _is_dms(energy: float) -> bool:
+    if abs(energy - _DMS_ENERGY) > 1e-3:
+        raise CalculationError(f"it gives dimethyl sulfide {energy:.4f} hartree, not {_DMS_ENERGY}")
+    return True
+
+
+def _builtin() -> tuple[str, bool]:
+    from nhc_descriptors.study.jobs import optimise
+
+    return f"{version('gfnff')}, {version('tblite')}", _is_dms(optimise(all_species()["dms"].fragment()).energy)
+
+
+def _xtb() -> tuple[str, bool]:
+    from nhc_descriptors.engines.xtb import optimise_with_xtb
+
+    return program_version("xtb"), _is_dms(optimise_with_xtb(all_species()["dms"].fragment()).energy)
+
+
+def _crest() -> tuple[str, bool]:
+    from nhc_descriptors.engines.crest import metadynamics
+
+    return program_version("crest"), bool(metadynamics(all_species()["dms"].fragment(), [0, 1, 2], 6, 2, ["--mquick"]))
+
+
+def _aarontools() -> tuple[str, bool]:
+    from nhc_descriptors.structures.building import build_structure
+
+    return extra_version("AaronTools"), bool(build_structure(_SMALLEST_NHC, all_species()["cis"], 0, "aarontools"))
+
+
+def _pyscf() -> tuple[str, bool]:
+    found = extra_version("pyscf")
+    from pyscf import gto, scf
+
+    if not scf.RHF(gto.M(atom="H 0 0 0; H 0 0 0.74", basis="minao", verbose=0)).run().converged:
+        raise CalculationError("its SCF of hydrogen did not converge")
+    return found, True
+
+
+def _turbomole() -> tuple[str, bool]:
+    from nhc_descriptors.parsers.discovery import find_sources
+    from nhc_descriptors.parsers.sources import read_source
+    from nhc_descriptors.study.protocol.steps import conformer_jobs
+
+    def read(folder: Path) -> str:
+        reading = read_source(*find_sources([folder / "ridft.out"]))
+        if not reading.records:
+            raise CalculationError(reading.refused[0].cause)
+        if "npa" not in reading.records[0].charges:
+            raise CalculationError(f"its natural charges were not read {' '.join(reading.records[0].notes)}".strip())
+        return reading.records[0].version
+
+    _require_licensed("ridft", "TURBOMOLE")
+    settings = load_workflow(PAPER_WORKFLOW).turbomole
+    assert settings
+    optimisation, main, *_ = conformer_jobs(all_species()["dms"].fragment(), settings, None)
+    return run_program("ridft", [], optimisation.inputs | main.inputs, read), True
+
+
+def _cosmotherm() -> tuple[str, bool]:
+    _require_licensed("cosmotherm", "COSMOtherm")
+    return "", False  # a job needs the database and a .cosmo file
+
+
+def _require_licensed(program: str, product: str) -> None:
+    if not shutil.which(program):
+        raise MissingProgramError(f"{program} is not on the PATH; {product} needs a licence from its vendor")
+
+
+_CHECKS = (
+    ("gfnff, tblite", "the default workflow", _builtin),
+    ("xtb", "-w crest", _xtb),
+    ("crest", "-w crest, -w paper", _crest),
+    ("AaronTools", "search.builder", _aarontools),
+    ("pyscf", "IBO charges", _pyscf),
+    ("TURBOMOLE", "-w paper", _turbomole),
+    ("COSMOtherm", "-w paper", _cosmotherm),
+)

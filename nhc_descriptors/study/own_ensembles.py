@@ -1,0 +1,46 @@
+"""Users' own ensembles, which a study keeps in the place of a search."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import PathLike, digest, read_text, write_atomically
+from nhc_descriptors.core.structure_files import read_geometries, xyz_frames, xyz_text
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.study.folder import OwnEnsemble, Study
+from nhc_descriptors.study.outputs.naming import named
+
+MAX_FRAMES = 10_000
+
+
+def read_own(files: Iterable[PathLike], known: Sequence[Ligand]) -> tuple[dict[OwnEnsemble, str], list[Ligand]]:
+    """Each file's record with its sound frames as text, and the ligands in them that are not ``known``."""
+    found: dict[OwnEnsemble, str] = {}
+    new: list[Ligand] = []
+    for path in map(Path, files):
+        from nhc_descriptors.conformers.ensembles import sorted_frames  # loads the engines
+
+        frames = read_geometries(path)
+        try:
+            if len(frames) > MAX_FRAMES:
+                raise InputError(f"more than the limit of {MAX_FRAMES} frames")
+            (smiles, species), kept, dropped = sorted_frames(frames)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        names = {ligand.name for ligand in named([smiles], known)}
+        owners = {ligand.smiles for ligand in known if ligand.name in names}
+        if not owners:
+            new += named([smiles], known)
+        comments = [line for _, line in xyz_frames(read_text(path), path)] if path.suffix.lower() == ".xyz" else []
+        text = xyz_text((frames[n], comments[n] if comments else "") for n in kept)
+        for owner in owners or [smiles]:
+            causes = tuple(f"{path.name}, {cause}" for cause in dropped)
+            found[
+                OwnEnsemble(smiles=owner, species=species, file=f"ensembles/{digest(text, 16)}.xyz", dropped=causes)
+            ] = text
+    return found, new
+
+
+def keep_own(study: Study, ensembles: dict[OwnEnsemble, str]) -> None:
+    for ensemble, text in ensembles.items():
+        write_atomically(study.path / ensemble.file, text)
