@@ -4,13 +4,15 @@ This takes hours. Finished runs are not repeated. Usage: crest_reference.py [LIG
 """
 
 import json
+import lzma
 import resource
 import sys
 from pathlib import Path
 
 from nhc_descriptors.conformers.ensembles import held_atoms
 from nhc_descriptors.core.files import folder_name
-from nhc_descriptors.core.structure_files import ensemble_text
+from nhc_descriptors.core.structure_files import ensemble_frames, ensemble_text
+from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.crest import metadynamics
 from nhc_descriptors.engines.gfn2 import Molecule
 from nhc_descriptors.engines.programs import program_version
@@ -32,19 +34,32 @@ def children_seconds():
 
 
 def run(name, mode):
-    stem = FOLDER / f"{folder_name(name)}_{mode}"
-    if stem.with_suffix(".json").exists():
+    if (FOLDER / f"{folder_name(name)}_{mode}.json.xz").exists():
         return
     built = build_structure(ligand(name).smiles, all_species()["trans"], 0)
     start, _ = Molecule(built.geometry).optimise(built.bonds)
     before = children_seconds()
     found = metadynamics(start, held_atoms(built), 6.0, 10, [] if mode == "default" else [f"--{mode}"])
-    record = {"cpu_seconds": round(children_seconds() - before, 1), "crest": program_version("crest")}
+    keep(name, mode, children_seconds() - before, program_version("crest"), found)
+
+
+def keep(name, mode, seconds, version, found):
+    """The conformers within 4 kcal/mol, and the clusters' representatives."""
+    low = [each for each in found.conformers if HARTREE_TO_KCAL * (each.energy - found.conformers[0].energy) <= 4]
+    record = {"cpu_seconds": seconds, "crest": version, "low": ensemble_text(low)}
+    record["clusters"] = ensemble_text(found.representatives or found.conformers[:10])
     FOLDER.mkdir(exist_ok=True)
-    Path(f"{stem}_all.xyz").write_text(ensemble_text(found.conformers))
-    Path(f"{stem}_clusters.xyz").write_text(ensemble_text(found.representatives))
-    stem.with_suffix(".json").write_text(json.dumps(record | {"conformers": len(found.conformers)}) + "\n")
-    print(name, mode, record, len(found.conformers), flush=True)
+    (FOLDER / f"{folder_name(name)}_{mode}.json.xz").write_bytes(lzma.compress(json.dumps(record).encode()))
+
+
+def kept_runs(name):
+    """Each mode's CPU seconds, low conformers and cluster representatives."""
+    runs = {}
+    for path in sorted(FOLDER.glob(f"{folder_name(name)}_*.json.xz")):
+        record = json.loads(lzma.decompress(path.read_bytes()))
+        frames = [ensemble_frames(record[key], path) for key in ("low", "clusters")]
+        runs[path.name.split("_")[1].split(".")[0]] = (record["cpu_seconds"], *frames)
+    return runs
 
 
 if __name__ == "__main__":

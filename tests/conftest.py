@@ -37,6 +37,20 @@ def xtb_program():
     return found
 
 
+@pytest.fixture
+def with_crest(monkeypatch):
+    """Puts the CREST of a major version first on the PATH, with its xtb."""
+
+    def choose(version=3):
+        folder = ROOT / ".programs" / ("bin" if version == 3 else "crest2/bin")
+        if not (folder / "crest").exists():
+            pytest.skip(f"CREST {version} is not installed; `make programs` gets it")
+        monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+        return folder
+
+    return choose
+
+
 @pytest.fixture(scope="session")
 def study(tmp_path_factory):
     """A real study at default settings, computed once for all test processes. Tests only read it."""

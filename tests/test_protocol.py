@@ -86,7 +86,7 @@ def test_run_writes_the_jobs_then_runs_them_where_the_programs_are(study, tmp_pa
     shutil.copytree(study.path / "calculations", tmp_path / "calculations")
     nhc.run(nhc.Ligand("a b;$(c)", "CN1[C]N(C)C=C1"), folder, settings={"limits.job_seconds": 1e-6}, jobs=1)
     shutil.copytree(tmp_path / "calculations", folder / "calculations", dirs_exist_ok=True)
-    settings = {"cosmotherm.solvents": ["thf"], "turbomole.functionals": ["tpss-d3"]}
+    settings = {"cosmotherm.solvents": ["thf"], "turbomole.functionals": ["tpss-d3"], "search.program": "builtin"}
     paper = nhc.run([], folder, workflow="paper", settings=settings, jobs=1)
     assert "jobex is not on the PATH" in paper.failures.query("status == 'failed'")["cause"].item()
     programs = request.getfixturevalue("programs")

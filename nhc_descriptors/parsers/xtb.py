@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ _FAILURES = (
         "only single points, optimisations and frequencies are read",
     ),
 )
+_CPCMX = "CPCM-X post-SCF"
 _CHARGE_ROW = re.compile(rf"^ *(\d+) +\d+ +([A-Za-z]{{1,2}}) +{REAL} +({REAL})", re.MULTILINE)
 _GFN1_CHARGE_ROW = re.compile(rf"^ *(\d+) *([A-Za-z]{{1,2}}) +({REAL})", re.MULTILINE)
 
@@ -47,9 +49,25 @@ def read_xtb(path: str, text: str) -> Reading:
         _structure(text.rpartition(" final structure:\n")[2].partition("\n")[2]) if "final structure:" in text else None
     )
     try:
-        return Reading([_record(path, text, geometry)])
+        return Reading([_record(path, _with_continuation(path, text), geometry)])
     except OutputError as error:
         return Reading([], [Refused(path, str(error), geometry or _input_structure(path, text))])
+
+
+def _with_continuation(path: str, text: str) -> str:
+    """From CPCM-X on, conda's xtb writes to fort.6 instead. That file is this run's if it began at the same time."""
+    if _CPCMX not in text or "finished run on" in text:
+        return text
+    rest = read_output(Path(path).with_name("fort.6"))
+    times = re.findall(r"(?:started|finished) run on (\S+ at \S+)", text + rest)
+    took = re.search(r"wall-time: *(\d+) d, *(\d+) h, *(\d+) min, *(\S+) sec", rest)
+    if len(times) != 2 or not took:
+        raise OutputError("xtb was cut off, or is still running")
+    start, end = (datetime.strptime(time, "%Y/%m/%d at %H:%M:%S.%f") for time in times)
+    seconds = np.array(took.groups(), dtype=float) @ [86400, 3600, 60, 1]
+    if abs((end - start).total_seconds() - seconds) > 0.05:
+        raise OutputError("its CPCM-X result went to fort.6, which another run has overwritten")
+    return text + rest
 
 
 def _record(path: str, text: str, optimised: Geometry | None) -> Record:
@@ -75,6 +93,8 @@ def _record(path: str, text: str, optimised: Geometry | None) -> Record:
         if orbital := re.search(rf"({REAL}) +{REAL} \({name}\)", properties):
             found[name.lower()] = real(orbital[1]) if "*" not in orbital[1] else None
     found |= _moments(properties, geometry, charge) | _vibrations(text, energy)
+    if _CPCMX in text:  # which adds a free energy to the gas phase, and prints the properties of that
+        found = {}
     unpaired = re.search(r"unpaired electrons +(\d+)|--uhf (\d+)", text)
     electrons = re.search(r"# electrons +(\d+)", text)
     multiplicity = 1 + (int(unpaired[1] or unpaired[2]) if unpaired else 0)

@@ -1,0 +1,66 @@
+"""Our search beside CREST's, on trans complexes: CPU time, the lowest conformer, and coverage.
+
+CREST's runs are those that crest_reference.py has kept. Usage: search.py [LIGAND ...]. Linux only.
+"""
+
+import os
+
+from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
+
+os.environ.update(worker_environment())
+lend_openblas_to_tblite()
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from crest_reference import children_seconds, kept_runs, ligand
+
+from nhc_descriptors.conformers.selection import candidates, low_and_distinct, shapes_of
+from nhc_descriptors.conformers.shapes import twin
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.structure_files import read_ensemble
+from nhc_descriptors.core.units import HARTREE_TO_KCAL
+from nhc_descriptors.structures.building import build_structure, force_field
+from nhc_descriptors.structures.species import all_species
+from nhc_descriptors.study.jobs import optimise
+
+
+def our_search(smiles):
+    """The whole command, with its start-up."""
+    with tempfile.TemporaryDirectory() as folder:
+        before, path = children_seconds(), Path(folder, "found.xyz")
+        subprocess.run(
+            [sys.executable, "-m", "nhc_descriptors", "conformers", smiles, "-o", path], check=True, capture_output=True
+        )
+        return read_ensemble(path), children_seconds() - before
+
+
+def lowest(conformers):
+    return HARTREE_TO_KCAL * min(optimise(conformer.geometry).energy for conformer in conformers)
+
+
+def coverage(smiles, ours, theirs):
+    """CREST's conformers are relaxed on our surface first, since its restraint differs."""
+    field = force_field(build_structure(smiles, all_species()["trans"], 0))
+    relaxed = [(each.geometry, *field.relax(each.geometry.positions)) for each in theirs]
+    theirs = low_and_distinct([Conformer(geometry.moved_to(x), energy) for geometry, x, energy in relaxed], 100)
+    found = []
+    for ligand_only, tolerance in ((False, 0.25), (True, 0.6)):
+        known = shapes_of(ours, ligand_only)
+        found.append(sum(twin(shape, known, tolerance) is not None for shape in shapes_of(theirs, ligand_only)))
+    return f"of its {len(theirs)} we find {found[0]}, and the NHC's shape of {found[1]}"
+
+
+our_search("IMe")  # compiles the loops
+for name in sys.argv[1:] or ["IMes", "IMesCy", "IPr", "ICyOct", "IPent", "IDD", "IPr*"]:
+    ours, seconds = our_search(ligand(name).smiles)
+    best = lowest(candidates(ours, 10))  # as many as CREST's clusters
+    for mode, (their_seconds, low, clusters) in kept_runs(name).items():
+        print(
+            f"{name:7} {len(ours[0].geometry):3} atoms {seconds:5.1f} s; {mode:7} {their_seconds:6.0f} s, "
+            f"{their_seconds / seconds:5.1f}x; ours less its lowest {best - lowest(clusters):+.2f} kcal/mol; "
+            f"{coverage(ligand(name).smiles, ours, low)}",
+            flush=True,
+        )
