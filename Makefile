@@ -20,6 +20,10 @@ benchmarks: .venv/installed-dev programs
 	$(BIN)/python benchmarks/sterics.py
 	PATH="$(CURDIR)/.programs/bin:$$PATH" $(BIN)/python benchmarks/optimiser.py
 	$(BIN)/python benchmarks/main_job.py
+	$(BIN)/python benchmarks/search.py
+	$(BIN)/python benchmarks/parsing.py
+	$(BIN)/python benchmarks/model_speed.py
+	$(BIN)/python benchmarks/model_accuracy.py
 
 # xtb and CREST 3 for the tests and benchmarks, and CREST 2.12 beside them, since both are supported.
 ifeq ($(CONDA),)

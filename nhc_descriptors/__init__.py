@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from nhc_descriptors.study.single_steps import build as build
     from nhc_descriptors.study.single_steps import search_conformers as search_conformers
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that a command loads only the libraries that it needs.
 _HOMES = {

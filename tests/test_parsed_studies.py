@@ -164,6 +164,13 @@ def test_names_levels_and_ions_are_the_users_to_choose(tree):
     with pytest.raises(nhc.InputError, match=f"the levels are .*{MAIN}"):
         parse(tree, level="b3lyp")
     assert study.descriptors.equals(before)
+    assert parse(tree, ligands=nhc.Ligand("L2", "CN1[C]N(C)C=C1")).descriptors.index.tolist() == ["L2", "IMes"]
+
+
+def test_palladium_without_its_ecp_is_refused(tmp_path):
+    text = Toy(conformer("IMe", "pdcl2")).ridft()
+    write(tmp_path, {"out": text.replace("number of unique ecp types :  1", "number of occupied orbitals : 66")})
+    assert "no ECP was used" in nhc.read(tmp_path).refused[0][1]
 
 
 def test_more_than_99_atoms_and_a_pile_of_loose_outputs(tmp_path):

@@ -68,10 +68,9 @@ def _scf(run: Run, geometry: Geometry, notes: list[str]) -> Fields:
         box = text.rfind("total energy      =")
         setup, text = text[:box], text[box:]
         found["energy"] = value_after(text[:80], "total energy      =")
-        if found["energy"] is None or "convergence criteria satisfied" not in setup[-5000:]:
+        if found["energy"] is None or setup.rfind("convergence criteria satisfied") < 0:
             raise OutputError(f"{run.program} printed no converged energy")
-        if geometry.numbers.max() > 36 and "ecp" not in setup.lower() and re.search(r" (def2?|dhf)-", setup):
-            raise OutputError("no ECP was used, though its basis set needs one beyond krypton")
+        _check_core_potentials(setup, geometry)
         found["dispersion_energy"] = _dispersion(setup)
         found |= _frontier_orbitals(text, notes)
         found["spin_squared"] = value_after(text, "<S*S>")
@@ -86,6 +85,13 @@ def _scf(run: Run, geometry: Geometry, notes: list[str]) -> Fields:
     with optional("Wiberg indices", notes):
         found["bond_orders"] = _wiberg(text, geometry)
     return found
+
+
+def _check_core_potentials(setup: str, geometry: Geometry) -> None:
+    if geometry.numbers.max() > 36 and "ecp" not in setup.lower() and re.search(r" (def2?|dhf)-", setup):
+        occupied = re.search(r"number of occupied orbitals : *(\d+)", setup)
+        if occupied and 2 * int(occupied[1]) > geometry.numbers.sum() - 10:
+            raise OutputError("no ECP was used, though its basis set needs one beyond krypton")
 
 
 def _dispersion(setup: str) -> float | None:

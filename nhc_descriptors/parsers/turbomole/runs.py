@@ -95,7 +95,8 @@ class Run:
 
     def _functional(self) -> tuple[str, str]:
         """Its name, and a digest of its whole description in case two print the same name."""
-        lines = section(self._setup, " density functional\n", "spherical integration").splitlines()
+        setup = re.sub(r" density functional +\n", " density functional\n", self._setup)
+        lines = section(setup, " density functional\n", "spherical integration").splitlines()
         lines = [" ".join(line.split()) for line in lines if line.strip(" -") and "small grid" not in line]
         if not lines:
             if "Exc =" in self.text:

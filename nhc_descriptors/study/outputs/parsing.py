@@ -45,11 +45,16 @@ def parse(
     earlier = stored.parsed if stored and stored.parsed else Parsed()
     paths = _all_paths(study, earlier, folders)
     sources = find_sources(paths, skipped=[] if study.path in paths else [study.path])
-    given, refusals = resolve_some([*_name_tables(sources), *as_list(ligands)], may_be_empty=True)
+    names, refusals = earlier.names, []
+    for tables in (_name_tables(sources), ligands):  # each renames what came before
+        given, refused = resolve_some(tables, may_be_empty=True)
+        taken = {text for each in given for text in (each.smiles, each.name.casefold())}
+        names = [each for each in names if not taken & {each.smiles, each.name.casefold()}] + given
+        refusals += refused
     try:
         wanted = Parsed(
             folders=[str(path.relative_to(study.path) if path.is_relative_to(study.path) else path) for path in paths],
-            names=list({each.name.casefold(): each for each in earlier.names + given}.values()),
+            names=names,
             level=earlier.level if level is None else level,
             preferred_level=earlier.preferred_level,
             ranking_level=earlier.ranking_level if ranking_level is None else ranking_level,

@@ -91,7 +91,12 @@ async def tabulate(
     async def finish(ligand: Ligand) -> None:
         nonlocal finished
         async with turns:
-            result, conformers = await describer.result(found.get(ligand.name), earlier.get(ligand, []))
+            if ligand.name in found:
+                result, conformers = await describer.result(found[ligand.name], earlier.get(ligand, []))
+            else:
+                absent = [Failure(ligand.name, "", "output", "failed", "no output of this ligand was found")]
+                explained = any(failure.status == "failed" for failure in earlier[ligand])
+                result, conformers = LigandResult.of({}, {}, earlier[ligand] + absent * (not explained)), {}
         study.save(manifest, ligand, result, conformers)
         results[ligand], finished = result, finished + 1
         advancing("describing")(1 / total)
@@ -135,11 +140,7 @@ class _Describer:
         self._references = survey.references()
         self.lacked_pyscf = False
 
-    async def result(
-        self, ligand: Ligand | None, earlier: list[Failure]
-    ) -> tuple[LigandResult, dict[str, list[Conformer]]]:
-        if ligand is None:
-            return LigandResult.of({}, {}, earlier), {}
+    async def result(self, ligand: Ligand, earlier: list[Failure]) -> tuple[LigandResult, dict[str, list[Conformer]]]:
         survey, levels = self._survey, self._survey.levels
         failures = earlier + survey.failures(ligand)
         described: dict[str, list[Described]] = {}
