@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
-.PHONY: demo test lint programs benchmarks
+.PHONY: demo test lint programs benchmarks library
 
 demo: .venv/installed
 	$(BIN)/nhc run IMes SIMes IPr examples/ligands.csv -o demo
@@ -25,6 +25,10 @@ benchmarks: .venv/installed-dev programs
 	$(BIN)/python benchmarks/model_speed.py
 	$(BIN)/python benchmarks/model_accuracy.py
 
+# About two hours of CPU time. It resumes where it was stopped.
+library: .venv/installed
+	$(BIN)/python tools/build_library.py build/library
+
 # xtb and CREST 3 for the tests and benchmarks, and CREST 2.12 beside them, since both are supported.
 ifeq ($(CONDA),)
 programs:
@@ -46,5 +50,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev,dft,aarontools]"
+	$(BIN)/pip install --quiet --editable ".[dev,dft,cluster,aarontools]"
 	touch $@ .venv/installed

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 
 import nhc_descriptors as nhc
-from nhc_descriptors.cli import modelling, outputs
+from nhc_descriptors.cli import exploring, modelling, outputs
 from nhc_descriptors.cli.options import (
     LIGAND_HELP,
     AsJson,
@@ -33,6 +34,7 @@ app = typer.Typer(
 )
 app.add_typer(outputs.app)
 app.add_typer(modelling.app)
+app.add_typer(exploring.app)
 
 
 def _show_version(wanted: bool) -> None:
@@ -61,6 +63,9 @@ def run(
     workflow: WorkflowName = None,
     jobs: Jobs = None,
     settings: Settings = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on the workers of this Dask scheduler.")
+    ] = None,
 ) -> None:
     """Compute descriptors. Run again to resume or to add ligands."""
     changes = assignments("--set", settings)
@@ -72,9 +77,22 @@ def run(
             workflow=workflow,
             settings=changes,
             jobs=jobs,
+            scheduler=scheduler,
             progress=progress,
         )
-    show_study(study, output)
+    show_study(study, output / "descriptors.csv")
+
+
+@app.command()
+def estimate(
+    ligands: Annotated[list[str], typer.Argument(metavar="LIGAND...", help=LIGAND_HELP)],
+    workflow: WorkflowName = None,
+    settings: Settings = None,
+) -> None:
+    """Say what a run would cost, without starting it."""
+    table = nhc.estimate(ligands, workflow=workflow, settings=assignments("--set", settings))
+    total = ("all", table["least_core_hours"].sum(), table["most_core_hours"].sum(), table["scratch_gb"].max())
+    show_table(["ligand", *table.columns], [*table.itertuples(), total])
 
 
 @app.command()
@@ -95,7 +113,7 @@ def build(
 def conformers(
     ligand: Annotated[str, typer.Argument(metavar="LIGAND", help=LIGAND_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.xyz", help="The ensemble to write.")],
-    species: Annotated[str, typer.Option(help="cis, trans, pdcl2 or free.")] = "trans",
+    species: Annotated[str, typer.Option(help="cis, trans, pdcl2, free, or one that the workflow adds.")] = "trans",
     workflow: WorkflowName = None,
     settings: Settings = None,
 ) -> None:
@@ -164,7 +182,15 @@ def doctor(as_json: AsJson = False) -> None:
         raise typer.Exit(1)
 
 
+class _Sayer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
 def main() -> None:
+    log = logging.getLogger(nhc.__name__)
+    log.addHandler(_Sayer())
+    log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail a finished run
     try:

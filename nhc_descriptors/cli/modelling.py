@@ -1,22 +1,20 @@
 """The commands that fit and apply models."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from nhc_descriptors.cli.options import Jobs
-from nhc_descriptors.cli.output import say, show_table
-from nhc_descriptors.core.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
+from nhc_descriptors.cli.options import CsvFile, Jobs, Level, Using
+from nhc_descriptors.cli.output import say, show_table, write_table
 
 app = typer.Typer()
 
 Descriptors = Annotated[
-    Path, typer.Argument(metavar="DESCRIPTORS", help="A CSV or Excel table with a row for each ligand, or a study.")
+    Path,
+    typer.Argument(
+        metavar="DESCRIPTORS", help="A CSV or Excel table with a row for each ligand, a study, or `library`."
+    ),
 ]
 Screen = Annotated[Path, typer.Argument(metavar="YIELDS", help="A CSV or Excel table of results, long or wide.")]
 Response = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="The column to model.")]
@@ -26,7 +24,6 @@ Conditions = Annotated[
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of YIELDS to read.")]
 Yields = Annotated[bool | None, typer.Option("--yields/--not-yields", help="Whether the response is a yield.")]
 NdIsZero = Annotated[bool, typer.Option("--nd-is-zero", help="Read n.d. as 'not detected', and not as missing.")]
-CsvFile = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE.csv", show_default="stdout")]
 
 
 @app.command()
@@ -119,16 +116,14 @@ def predict(
     stored: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.json, or its folder.")],
     descriptors: Descriptors,
     output: CsvFile = None,
-    using: Annotated[str, typer.Option("--model", help="recommended, specific or agnostic.")] = "recommended",
-    level: Annotated[float, typer.Option(help="The share of new ligands that the intervals should hold.")] = 0.9,
+    using: Using = "recommended",
+    level: Level = 0.9,
 ) -> None:
     """Predict ligands with a fitted model, as CSV with intervals and an out-of-domain flag."""
     from nhc_descriptors.modelling import prediction
 
     table = prediction.predict(stored, descriptors, using=using, level=level)
-    _write(table, output, stored, descriptors)
-    for note in table.attrs["notes"]:
-        say(f"note: {note}")
+    write_table(table, output, stored, descriptors)
     if table["prediction"].isna().any():
         raise typer.Exit(1)
 
@@ -149,22 +144,9 @@ def wells(
     analysis = analyse_screen(
         screen, response=response or (), conditions=conditions or (), sheet=sheet, yields=yields, nd_is_zero=nd_is_zero
     )
-    _write(analysis.wells, output, screen)
+    write_table(analysis.wells, output, screen)
     for note in analysis.screen.notes:
         say(f"note: {note}")
     if analysis.wells["replicates"].max() > 1:
         repeats = analysis.wells["repeat"].sum()
         say(f"The experimental error is {analysis.experimental_error:.3g}, and {repeats} well(s) need repeating.")
-
-
-def _write(table: "pd.DataFrame", output: Path | None, *inputs: Path) -> None:
-    from nhc_descriptors.core.files import atomic_file
-    from nhc_descriptors.core.tables import write_frame
-
-    if output is None:
-        return write_frame(sys.stdout, table)
-    read = [path / name if path.is_dir() else path for path in inputs for name in ("model.json", "descriptors.csv")]
-    if output.resolve() in map(Path.resolve, read):
-        raise InputError(f"{output}: the output would replace this input; choose another file")
-    with atomic_file(output) as file:
-        write_frame(file, table)

@@ -9,7 +9,7 @@ import typer
 
 from nhc_descriptors.core.errors import InputError
 
-LIGAND_HELP = "A catalogue name, a SMILES, a structure file, or a CSV or Excel table with name and smiles columns."
+LIGAND_HELP = "A catalogue name, a SMILES, a structure file, a table with name and smiles columns, or `library`."
 
 StudyFolder = Annotated[Path, typer.Option("--output", "-o", metavar="STUDY", help="The study folder.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use.", show_default="all")]
@@ -20,6 +20,9 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a workflow setting, such as search.effort=2."),
 ]
+CsvFile = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE.csv", show_default="stdout")]
+Using = Annotated[str, typer.Option("--model", help="recommended, specific or agnostic.")]
+Level = Annotated[float, typer.Option(help="The share of new ligands that the intervals should hold.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

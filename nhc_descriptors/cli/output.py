@@ -1,5 +1,6 @@
 """What commands show: results on stdout, progress and messages on stderr."""
 
+import os
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,7 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from nhc_descriptors.core.errors import InputError
+
 if TYPE_CHECKING:
+    import pandas as pd
+
     from nhc_descriptors.study.folder import Study
     from nhc_descriptors.study.results import Failure
 
@@ -31,11 +36,12 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[Any]], right: Cont
         sys.stdout.write("  ".join(aligned).rstrip() + "\n")
 
 
-def show_study(study: "Study", folder: Path) -> None:
-    table, parsed, problems = study.descriptors, study.manifest().parsed, study.problems()
+def show_study(study: "Study", place: Path | str) -> None:
+    table = study.table("descriptors", ["ligand", *_KEY_COLUMNS]).set_index("ligand")
+    parsed, problems = study.manifest().parsed, study.problems()
     show_table(["ligand", *_KEY_COLUMNS], table.reindex(columns=_KEY_COLUMNS).itertuples())
-    count = sum(not column.startswith("meta__") for column in table.columns)
-    say(f"{count} descriptors for each of {len(table)} ligands are in {folder / 'descriptors.csv'}")
+    count = study.columns["family"].ne("meta").sum()
+    say(f"{count} descriptors for each of {len(table)} ligands are in {place}")
     if parsed and parsed.levels and parsed.levels.main:
         levels = parsed.levels
         say(f"main level: {levels.main}; conformers ranked at: {levels.ranking}; geometries: {levels.geometry}")
@@ -96,3 +102,22 @@ def progress_bar() -> Iterator[Callable[[float, int, int], None]]:
                 logged = finished
 
         yield update
+
+
+def write_table(table: "pd.DataFrame", output: Path | None, *inputs: Path | str | None) -> None:
+    """As CSV, to a file or to stdout, and then its notes."""
+    from nhc_descriptors.core.files import atomic_file
+    from nhc_descriptors.core.tables import write_frame
+
+    if output is None:
+        write_frame(sys.stdout, table)
+    else:
+        read = [os.path.join(path, name) for path in inputs if path for name in ("", "model.json", "descriptors.csv")]  # noqa: PTH118
+        if os.path.realpath(output) in map(os.path.realpath, read):
+            raise InputError(f"{output}: the output would replace this input; choose another file")
+        if output.suffix.lower() in (".xlsx", ".xls"):
+            raise InputError(f"{output}: the table is written as CSV, so end its name with .csv")
+        with atomic_file(output) as file:
+            write_frame(file, table)
+    for note in table.attrs.get("notes", ()):
+        say(f"note: {note}")

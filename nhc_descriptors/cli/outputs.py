@@ -44,7 +44,7 @@ def parse(
             folders or [], output, ligands=ligands or [], level=level, ranking_level=ranking_level, ibo=ibo,
             workflow=workflow, settings=changes, jobs=jobs, progress=progress,
         )  # fmt: skip
-    show_study(study, output)
+    show_study(study, output / "descriptors.csv")
 
 
 @app.command()
@@ -87,11 +87,17 @@ def prepare(
     workflow: Annotated[
         str | None, typer.Option("--workflow", "-w", help="A workflow's name or TOML file.", show_default="paper")
     ] = None,
+    template: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own template for the Slurm array script.")
+    ] = None,
     jobs: Jobs = None,
     settings: Settings = None,
 ) -> None:
     """Write the paper's TURBOMOLE and COSMOtherm jobs for a study's conformers."""
-    prepared = nhc.prepare(folder, output, workflow=workflow, settings=assignments("--set", settings), jobs=jobs)
+    prepared = nhc.prepare(
+        folder, output, workflow=workflow, settings=assignments("--set", settings), template=template, jobs=jobs
+    )
     say(f"The jobs of {len(prepared.conformers)} structures are in {prepared.script.parent}")
-    say(f"Run {prepared.script} where the programs are, then `nhc parse` that folder into a new study")
+    say(f"Run {prepared.script} where the programs are, or submit array.sh beside it to Slurm")
+    say("Then `nhc parse` that folder into a new study")
     report(prepared.failures)

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.geometry import Geometry
+
+_WEAKEST_BOND_ORDER = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,3 +51,8 @@ class Calculation:
     shieldings: Floats | None = None
     #: What a solvent model reports, by the name and in the unit of its descriptor.
     solvation_terms: dict[str, float] = field(default_factory=dict)
+
+
+def listed_bond_orders(matrix: Floats) -> tuple[tuple[int, int, float], ...]:
+    pairs = np.argwhere(np.triu(matrix, 1) > _WEAKEST_BOND_ORDER).tolist()
+    return tuple((a, b, float(matrix[a, b])) for a, b in pairs)

@@ -1,11 +1,14 @@
 """Reading and writing files safely, and naming folders after users' text."""
 
+import errno
 import hashlib
 import os
 import re
 import uuid
+import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,6 +17,8 @@ from nhc_descriptors.core.errors import InputError
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 200_000_000
+#: The shipped study, and the word that stands for it in the place of a table, a study or ligands.
+LIBRARY_ARCHIVE, LIBRARY = Path(__file__).parents[1] / "library.zip", "library"
 _PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,199}")
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
@@ -35,6 +40,15 @@ def folder_name(name: str) -> str:
     return f"{readable}~{digest(name, 8)}"
 
 
+def library_or(path: PathLike) -> Path:
+    """A file or folder named ``library`` comes before the shipped one."""
+    return LIBRARY_ARCHIVE if os.fspath(path) == LIBRARY and not Path(path).exists() else Path(path)
+
+
+def folder_or_archive(path: Path) -> Traversable:
+    return zipfile.Path(path) if path == LIBRARY_ARCHIVE else path
+
+
 def check_readable(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
@@ -43,6 +57,8 @@ def check_readable(path: Path) -> None:
 
 
 def read_text(path: Path) -> str:
+    if path.parent == LIBRARY_ARCHIVE:
+        return (folder_or_archive(path.parent) / path.name).read_text(encoding="utf-8")
     check_readable(path)
     try:
         return path.read_text(encoding="utf-8-sig")
@@ -53,14 +69,19 @@ def read_text(path: Path) -> str:
 @contextmanager
 def atomic_file(path: Path) -> Iterator[TextIO]:
     """Replace a file in one step, so that a killed run leaves the old text or the new, never half."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("w", encoding="utf-8", newline="") as file:
             yield file
         partial.replace(path)
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        advice = " (what was finished is kept, so make room and run again)" if is_full else ""
+        raise OSError(error.errno, f"{error.strerror}{advice}", str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_atomically(path: Path, text: str) -> None:

@@ -114,9 +114,13 @@ def listing(names: Iterable[str], most: int = 12) -> str:
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    write_rows(file, chain([header], rows))
+
+
+def write_rows(file: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
     """None and NaN become empty cells."""
     writer = csv.writer(file, lineterminator="\n")
-    for row in chain([header], rows):
+    for row in rows:
         writer.writerow([escaped(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row])
 
 

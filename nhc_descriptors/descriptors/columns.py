@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.plugins import load_plugin
 from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation, steric_quantities
 from nhc_descriptors.descriptors.quantities import Quantity
 from nhc_descriptors.descriptors.sites import SITE_MEANINGS
@@ -18,7 +20,6 @@ _FAMILIES = {
     "solvation": solvation.QUANTITIES,
     "energy": energy.QUANTITIES,
 }
-_QUANTITIES = {quantity.name: (family, quantity) for family, known in _FAMILIES.items() for quantity in known}
 _STATISTICS = {"mean": "mean", "min": "least", "max": "greatest", "boltz": "Boltzmann mean"}
 
 
@@ -34,19 +35,33 @@ class Explanation(NamedTuple):
 
 
 @cache
-def look_up(name: str) -> tuple[str, Quantity]:
-    """The family and definition of a quantity, given without its level."""
-    if name in _QUANTITIES:
-        return _QUANTITIES[name]
+def _quantities(plugins: tuple[str, ...]) -> dict[str, tuple[str, Quantity]]:
+    found: dict[str, tuple[str, Quantity]] = {}
+    for family, known in [*_FAMILIES.items(), *((p, load_plugin("descriptors", p).QUANTITIES) for p in plugins)]:
+        for quantity in known:
+            if quantity.name in found:
+                raise InputError(f"the plugin {family!r} defines {quantity.name!r}, as {found[quantity.name][0]} does")
+            found[quantity.name] = family, quantity
+    return found
+
+
+@cache
+def look_up(name: str, plugins: tuple[str, ...] = ()) -> tuple[str, Quantity]:
+    """The family and definition of a quantity, given without its level. A plugin's family is its name."""
+    known = _quantities(plugins)
+    if name in known:
+        return known[name]
     stem, _, parameter = name.rpartition("_")
-    family, quantity = _QUANTITIES[f"{stem}_{{}}"]
+    if f"{stem}_{{}}" not in known:
+        raise InputError(f"no descriptor family declares the quantity {name!r}")
+    family, quantity = known[f"{stem}_{{}}"]
     return family, replace(quantity, meaning=quantity.meaning.format(parameter))
 
 
-def explain(column: str, main_level: str, geometry_level: str) -> Explanation:
+def explain(column: str, main_level: str, geometry_level: str, plugins: tuple[str, ...] = ()) -> Explanation:
     species, full_name, *sites, statistic = column.split("__")
     name, _, level = full_name.partition("@")
-    family, quantity = look_up(name)
+    family, quantity = look_up(name, plugins)
     subject = " less that of ".join(all_species()[part].formula for part in species.split("-"))
     where = "".join(map(_describe_site, sites))
     return Explanation(

@@ -9,12 +9,12 @@ from nhc_descriptors.descriptors.ensemble import AVERAGES, Ensemble
 from nhc_descriptors.descriptors.quantities import Values
 
 
-def deltas(ensembles: Mapping[str, Ensemble], statistics: Mapping[str, float]) -> Values:
+def deltas(ensembles: Mapping[str, Ensemble], statistics: Mapping[str, float], plugins: tuple[str, ...]) -> Values:
     """The first species less the second, for the quantities and sites' means that both have."""
     for first, second in combinations(ensembles, 2):
         shared = set(ensembles[second].names)
         for name in ensembles[first].names:
-            if name in shared and _is_wanted(name):
+            if name in shared and _is_wanted(name, plugins):
                 for statistic in AVERAGES:
                     column = f"{name}__{statistic}"
                     yield (
@@ -24,7 +24,7 @@ def deltas(ensembles: Mapping[str, Ensemble], statistics: Mapping[str, float]) -
 
 
 @cache
-def _is_wanted(name: str) -> bool:
+def _is_wanted(name: str, plugins: tuple[str, ...]) -> bool:
     stem, _, level = name.split("__")[0].partition("@")
-    quantity = look_up(stem)[1]
+    quantity = look_up(stem, plugins)[1]
     return not name.endswith(("_min", "_max")) and (quantity.delta_at_every_level if level else quantity.delta)

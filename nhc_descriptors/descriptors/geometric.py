@@ -57,10 +57,10 @@ def values(sample: Sample) -> Values:
 
 
 def _has_straight_angle(structure: Structure, site: Site) -> bool:
-    """A torsion through two donors that are trans in the template has no meaning."""
+    """A torsion through two trans donors, or along a carbonyl, has no meaning."""
     species, path = structure.species, site.paths[0]
-    corners = (path[:3], path[1:])
-    return any(corner[1] == species.metal and angle(*map(species.position, corner)) > 150 for corner in corners)
+    corners = [corner for corner in (path[:3], path[1:]) if any(atom.role == corner[1] for atom in species.atoms)]
+    return any(angle(*map(species.position, corner)) > 150 for corner in corners)
 
 
 def _heaviest_first_shell(structure: Structure, atom: int, inner: int) -> list[int]:

@@ -8,19 +8,17 @@ from ase.data import chemical_symbols
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.vectors import unit
 from nhc_descriptors.descriptors.quantities import Sample, Values
 from nhc_descriptors.descriptors.sites import pair_sites, path_sites
 from nhc_descriptors.sterics.buried_volume import buried_octants
 from nhc_descriptors.sterics.cone_angle import cone_angle
 from nhc_descriptors.sterics.conventions import DBSTEP, SAMBVCA, require_radii
 from nhc_descriptors.sterics.d3 import d3_coefficients
-from nhc_descriptors.sterics.directions import axial_frame
 from nhc_descriptors.sterics.sterimol import Sterimol, sterimol
 from nhc_descriptors.sterics.surface import dispersion_potential, surface
 from nhc_descriptors.structures.perception import Structure
 
-_CUSTOMARY_DISTANCE, _CUSTOMARY_SPHERE, _PROBE = 2.0, 3.5, 1.4  # Å
+_CUSTOMARY_SPHERE, _PROBE = 3.5, 1.4  # Å
 
 
 def values(sample: Sample, sphere_radii: Sequence[float]) -> Values:
@@ -53,15 +51,11 @@ def _from_the_metal(structure: Structure) -> Values:
 
     ligand = structure.geometry.subset(structure.ligand_atoms)
     radii = require_radii(ligand.numbers, SAMBVCA.radii(ligand.numbers))
-    across, _, axis = structure.core_frame()
-    carbene, centres = structure.position("C2"), {}
-    if metal := structure.species.metal:
-        centres[metal] = structure.position(metal)
-        axis = unit(centres[metal] - carbene)
-    centres["M2.00"] = carbene + _CUSTOMARY_DISTANCE * axis
+    centres = {metal: structure.position(metal)} if (metal := structure.species.metal) else {}
+    centres["M2.00"], frame = structure.binding_site()
     for name, centre in centres.items():
         offsets = ligand.positions - centre
-        near, far = buried_octants(offsets, radii, [_CUSTOMARY_SPHERE], axial_frame(axis, across)).reshape(2, 4)
+        near, far = buried_octants(offsets, radii, [_CUSTOMARY_SPHERE], frame).reshape(2, 4)
         yield f"vbur_sambvca__{name}", float(np.mean(near + far)) / 2
         for part, shares in (("quadrant", (near + far) / 2), ("near_octant", near), ("far_octant", far)):
             for rank, share in enumerate(sorted(shares, reverse=True), start=1):

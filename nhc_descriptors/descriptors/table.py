@@ -8,10 +8,13 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Calculation
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.plugins import load_plugin
 from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation
+from nhc_descriptors.descriptors.columns import look_up
 from nhc_descriptors.descriptors.delta import deltas
 from nhc_descriptors.descriptors.ensemble import Ensemble
-from nhc_descriptors.descriptors.quantities import Sample
+from nhc_descriptors.descriptors.quantities import Sample, Values
 from nhc_descriptors.structures.perception import perceive
 
 
@@ -25,7 +28,9 @@ class Described:
     symmetry_order: int
 
 
-def describe(calculations: Sequence[Calculation], sphere_radii: Sequence[float]) -> dict[str, float]:
+def describe(
+    calculations: Sequence[Calculation], sphere_radii: Sequence[float], plugins: tuple[str, ...] = ()
+) -> dict[str, float]:
     """One conformer's descriptors. The first calculation is at the main level, and the first to give a value counts."""
     from nhc_descriptors.descriptors import steric  # loads numba
 
@@ -36,11 +41,19 @@ def describe(calculations: Sequence[Calculation], sphere_radii: Sequence[float])
         geometric.values(sample),
         steric.values(sample, sphere_radii),
         solvation.values(sample),
+        *(_plugin_values(name, sample, plugins) for name in plugins),
     )
     found: dict[str, float] = {}
     for name, value in families:
         found.setdefault(name, float(value))
     return found
+
+
+def _plugin_values(plugin: str, sample: Sample, plugins: tuple[str, ...]) -> Values:
+    for name, value in load_plugin("descriptors", plugin).values(sample):
+        if look_up(name.split("__")[0].partition("@")[0], plugins)[0] != plugin:
+            raise InputError(f"the plugin {plugin!r} gives {name!r}, which is not among its QUANTITIES")
+        yield name, value
 
 
 def energies_by_level(calculations: Sequence[Calculation]) -> dict[str, float]:
@@ -53,6 +66,7 @@ def aggregate(
     levels: Sequence[str],
     ranking_level: str,
     temperature: float,
+    plugins: tuple[str, ...] = (),
 ) -> tuple[dict[str, Ensemble], dict[str, float]]:
     """Each species' ensemble, and the ligand's columns. ``references`` holds energies by species and level.
 
@@ -85,4 +99,4 @@ def aggregate(
         for species, ensemble in ensembles.items()
         for name, value in ensemble.statistics().items()
     }
-    return ensembles, statistics | reactions | dict(deltas(ensembles, statistics))
+    return ensembles, statistics | reactions | dict(deltas(ensembles, statistics, plugins))

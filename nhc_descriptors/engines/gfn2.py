@@ -11,7 +11,7 @@ from tblite.exceptions import TBLiteRuntimeError
 from tblite.interface import Calculator, Result
 
 from nhc_descriptors.core.arrays import Floats, Ints
-from nhc_descriptors.core.calculation import Calculation, Orbitals
+from nhc_descriptors.core.calculation import Calculation, Orbitals, listed_bond_orders
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
@@ -22,7 +22,6 @@ from nhc_descriptors.engines.optimiser import descend
 # xtb subtracts this from every ionisation energy and electron affinity. tblite does not.
 _ION_SHIFT = 4.8455 / HARTREE_TO_EV
 _SOURCE = f"tblite {version('tblite')}"
-_WEAKEST_BOND_ORDER = 1e-3
 _MAX_STEPS = 400
 _CONVERGED_GAIN = 5e-7  # hartree
 _NUDGE = 0.02  # bohr
@@ -46,7 +45,6 @@ class Molecule:
         calculator.set("save-integrals", 1)
         result = self._solve(calculator)
         cation, anion = (_converged(self._calculator(level, charge), result) for charge in (1, -1))
-        orders = np.triu(result["bond-orders"].reshape(len(self.geometry), -1), 1)
         energy = float(result["energy"])
         return replace(
             self._record(level, result),
@@ -56,9 +54,7 @@ class Molecule:
             charges={"mulliken": result["charges"]},
             cation_charges={"mulliken": cation["charges"]},
             anion_charges={"mulliken": anion["charges"]},
-            bond_orders=tuple(
-                (a, b, float(orders[a, b])) for a, b in np.argwhere(orders > _WEAKEST_BOND_ORDER).tolist()
-            ),
+            bond_orders=listed_bond_orders(result["bond-orders"].reshape(len(self.geometry), -1)),
             ionisation_energy=float(cation["energy"]) - energy - _ION_SHIFT,
             electron_affinity=energy - float(anion["energy"]) - _ION_SHIFT,
         )

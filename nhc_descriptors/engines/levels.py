@@ -18,3 +18,21 @@ class XtbLevel:
 
 
 GAS = XtbLevel()
+
+
+@dataclass(frozen=True)
+class DftLevel:
+    """A functional such as ``tpss-d3`` through PySCF, in COSMO. A dielectric constant of 1 is the gas phase."""
+
+    functional: str
+    basis: str
+    dielectric: float = 1.0
+
+    @property
+    def name(self) -> str:
+        solvent = f"-cosmo{self.dielectric:g}" if self.dielectric > 1 else ""
+        return f"pyscf-{self.functional}-{self.basis.casefold()}{solvent}"
+
+    @property
+    def in_gas(self) -> "DftLevel":
+        return DftLevel(self.functional, self.basis)

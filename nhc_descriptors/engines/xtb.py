@@ -1,18 +1,38 @@
-"""Optimisation by the xtb program."""
+"""Optimisation and CPCM-X by the xtb program."""
 
+import re
 from pathlib import Path
 
+from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
 from nhc_descriptors.engines.programs import log_holds, run_program
 
+_NEUTRAL_GFN2 = ["start.xyz", "--gfn", "2", "--chrg", "0", "--uhf", "0"]
+
 
 def optimise_with_xtb(start: Geometry) -> Conformer:
     """The nearest gas-phase GFN2-xTB minimum of a neutral molecule."""
-    arguments = ["start.xyz", "--opt", "--gfn", "2", "--chrg", "0", "--uhf", "0"]
-    return run_program("xtb", arguments, {"start.xyz": xyz_text([(start, "")])}, _read)
+    return run_program("xtb", [*_NEUTRAL_GFN2, "--opt"], {"start.xyz": xyz_text([(start, "")])}, _read)
+
+
+def cpcmx(geometry: Geometry, solvent: str) -> Calculation:
+    """The free energy of solvation at this geometry."""
+    arguments = [*_NEUTRAL_GFN2, "--cpcmx", solvent]
+    free_energy = run_program("xtb", arguments, {"start.xyz": xyz_text([(geometry, "")])}, _read_cpcmx)
+    terms = {"solvation_energy": free_energy}
+    return Calculation(geometry, f"gfn2-cpcmx-{solvent}", "xtb", None, solvation_terms=terms)
+
+
+def _read_cpcmx(folder: Path) -> float:
+    """In kcal/mol. conda's xtb goes on in fort.6."""
+    text = "".join(log.read_text(errors="replace") for log in (folder / "xtb.out", folder / "fort.6") if log.exists())
+    found = re.search(r"\(dG_solv\): +\S+ +(-?\d+\.\d+)\s.*finished run on", text, re.DOTALL)
+    if not found or "cannot be satisfied" in text:
+        raise CalculationError("CPCM-X gave no converged result")
+    return float(found[1])
 
 
 def _read(folder: Path) -> Conformer:

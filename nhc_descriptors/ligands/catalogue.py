@@ -82,8 +82,14 @@ def name_of(smiles: str) -> str | None:
 
 
 @cache
+def parts() -> dict[str, str]:
+    """The SMILES of known cores and wingtips by name, with ``*`` where they join."""
+    return {row["name"]: str(Chem.CanonSmiles(row["smiles"])) for row in _rows("parts.csv")}
+
+
+@cache
 def _part_names() -> dict[str, str]:
-    return {Chem.CanonSmiles(row["smiles"]): row["name"] for row in _rows("parts.csv")}
+    return {smiles: name for name, smiles in parts().items()}
 
 
 def part_names(smiles: str) -> tuple[str, str]:

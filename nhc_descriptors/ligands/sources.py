@@ -9,7 +9,7 @@ from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, as_list, digest
+from nhc_descriptors.core.files import LIBRARY, LIBRARY_ARCHIVE, PathLike, as_list, digest
 from nhc_descriptors.core.structure_files import MOLFILE_SUFFIXES, read_geometries, read_molfile
 from nhc_descriptors.core.tables import TABLE_SUFFIXES, read_columns
 from nhc_descriptors.ligands import catalogue
@@ -87,6 +87,8 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
     try:
         if isinstance(source, str) and (entry := catalogue.look_up(text)):
             yield entry.ligand()
+        elif text in (LIBRARY, str(LIBRARY_ARCHIVE)):
+            yield from (entry.ligand() for entry in catalogue.entries())
         elif path.suffix.lower() in TABLE_SUFFIXES:
             yield from _read_table(path)
         # Path.is_file raises on a SMILES that is too long to be a file's name.

@@ -1,22 +1,23 @@
 """Reading anyone's descriptor table."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import LIBRARY_ARCHIVE, library_or
 from nhc_descriptors.core.tables import Table, TableSource, listing, read_table, tidy
 from nhc_descriptors.modelling import headings
 from nhc_descriptors.modelling.margins import without_margins
 from nhc_descriptors.modelling.names import match
 from nhc_descriptors.modelling.numbers import NumberReader, is_number, is_numeric
 
-_FINGERPRINT = "meta__fingerprint"
+FINGERPRINT = "meta__fingerprint"
 _SHORTEST_COUNTER = 10
 
 
@@ -34,8 +35,11 @@ class DescriptorTable:
 
 
 def descriptor_file(source: TableSource) -> TableSource:
-    """A study folder stands for its table."""
-    return Path(source) / "descriptors.csv" if isinstance(source, str | Path) and Path(source).is_dir() else source
+    """A study folder, or the library, stands for its table."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    path = library_or(source)
+    return path / "descriptors.csv" if path.is_dir() or path == LIBRARY_ARCHIVE else path
 
 
 def ligand_facts(table: Table, ligands: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -63,10 +67,10 @@ def read_descriptors(
     table, name_column, ligands = _ligand_names(table)
     fingerprint = _fingerprint(table)
     if method and fingerprint != method:
-        has = f"the fingerprint {fingerprint}" if fingerprint else f"no {_FINGERPRINT} column"
+        has = f"the fingerprint {fingerprint}" if fingerprint else f"no {FINGERPRINT} column"
         raise InputError(
-            f"{table.source}: has {has}, but the model was trained on descriptors with the method fingerprint "
-            f"{method}; compute these ligands with the training table's workflow and release"
+            f"{table.source}: has {has}, but the training or reference table has the method fingerprint "
+            f"{method}; compute these ligands with that table's workflow and release"
         )
     columns = _needed(table, exactly) if exactly else _features(table, name_column, only, ignore, notes)
     reader = NumberReader(table, columns)
@@ -95,7 +99,7 @@ def _ligand_names(table: Table) -> tuple[Table, int, list[str]]:
 
 
 def _fingerprint(table: Table) -> str | None:
-    if (column := table.find(_FINGERPRINT)) is None:
+    if (column := table.find(FINGERPRINT)) is None:
         return None
     found = sorted(set(table.text(column)))
     if len(found) > 1:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import folder_or_archive
 from nhc_descriptors.core.tables import TableSource, heading_key, listing
 from nhc_descriptors.modelling import splits as splitting
 from nhc_descriptors.modelling.dataset import usable_ligands
@@ -76,7 +77,7 @@ def read_inputs(
     path = descriptor_file(descriptors)
     if conformers is None and isinstance(path, Path | str) and table.fingerprint:
         beside = Path(path).with_name("conformers.csv")
-        conformers = beside if beside.is_file() else None
+        conformers = beside if (folder_or_archive(beside.parent) / beside.name).is_file() else None
     return Inputs(table, analysis, usable, facts, chosen or [Split("all")], conformers, notes)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.files import digest
+from nhc_descriptors.core.plugins import installed, load_plugin
 from nhc_descriptors.parsers.cosmotherm import CosmothermJob
 from nhc_descriptors.parsers.crest import ENSEMBLE_NAME, read_crest
 from nhc_descriptors.parsers.discovery import Source, plain_name
@@ -39,6 +40,7 @@ _MARKS = {
 _TABLE = re.compile(r"\s*(?:Property +job|Molecule +Area)|.*\n *Property +job")
 _STUB = re.compile(r"^ *(\w+) ended abnormally|A PARALLEL (\w+) calculation will be started", re.MULTILINE)
 _LOG_READERS: dict[str, Callable[[str, str], Reading]] = {"gaussian": read_gaussian, "orca": read_orca, "xtb": read_xtb}
+_PLUGIN = "plugin "
 
 Texts = dict[str, str]
 
@@ -59,6 +61,8 @@ def read_source(source: Source) -> Reading:
             continue
         if kind in _LOG_READERS:  # at once, since a pile of logs may not fit in memory
             reading += _guarded(path, lambda: _LOG_READERS[kind](path, text))  # noqa: B023
+        elif kind.startswith(_PLUGIN):
+            reading += _by_plugin(kind.removeprefix(_PLUGIN), path, text)
         elif kind:
             kinds[kind][path] = text
     reading += _turbomole(source, kinds) + _cosmotherm(kinds)
@@ -74,7 +78,7 @@ def _recognised(path: str, name: str, named: bool) -> tuple[str, str]:
     """The file's kind and its text, or no kind."""
     with opened(path) as file:
         head = file.read(_HEAD)
-        kind = "" if "\0" in head[:1000] else _kind(name, head, named)
+        kind = "" if "\0" in head[:1000] else _kind(name, head, named) or _plugin_kind(name, head)
         return kind, read_output(path, head, file) if kind and len(head) == _HEAD else head
 
 
@@ -91,6 +95,14 @@ def _kind(name: str, head: str, named: bool) -> str:
     return kind or (
         "data" if name in DATA_FILES else "table" if _TABLE.match(head) else "stub" if _STUB.search(head) else ""
     )
+
+
+def _plugin_kind(name: str, head: str) -> str:
+    return next((_PLUGIN + p for p in installed("parsers") if load_plugin("parsers", p).recognises(name, head)), "")
+
+
+def _by_plugin(plugin: str, path: str, text: str) -> Reading:
+    return _guarded(path, lambda: Reading(list(load_plugin("parsers", plugin).read(path, text))))
 
 
 def _guarded(path: str, read: Callable[[], Reading]) -> Reading:

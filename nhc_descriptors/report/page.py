@@ -49,7 +49,11 @@ def embedded(figure: Figure) -> str:
     """A figure as the address of an image, in which nothing can run."""
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return data_address(svg.getvalue(), "svg+xml")
+
+
+def data_address(image: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 
 def _number(value: float, form: str = ".3g") -> str:
@@ -66,5 +70,6 @@ def render(template: str, **context: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters["number"] = _number
     return environment.get_template(template).render(version=nhc_descriptors.__version__, **context)

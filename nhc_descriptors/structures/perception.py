@@ -13,11 +13,13 @@ from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import Neighbours, bonds_away, covalent_bonds, neighbour_lists, reachable
 from nhc_descriptors.core.errors import StructureError
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.vectors import angle, local_frame
+from nhc_descriptors.core.vectors import angle, local_frame, unit
 from nhc_descriptors.ligands.from_geometry import carbene_candidates, carbene_from_geometry
+from nhc_descriptors.sterics.directions import axial_frame
 from nhc_descriptors.structures.species import Species, all_species
 
 _METAL_BOND_SLACK = 0.35  # Å beyond the covalent radii: Pd-S holds to 2.79 Å
+_CUSTOMARY_DISTANCE = 2.0  # Å
 _ANGLE_SLACK = 35.0  # degrees from the template; cis and trans are 90 apart
 
 
@@ -51,6 +53,13 @@ class Structure:
     def core_frame(self) -> Floats:
         """Axes at C2 as rows: N to N, the ring's normal, the lone pair."""
         return local_frame(self.position("N1"), self.position("C2"), self.position("N3"))
+
+    def binding_site(self) -> tuple[Floats, Floats]:
+        """The customary centre of a buried volume, 2.00 Å from C2, and axes there with z away from the ligand."""
+        across, _, axis = self.core_frame()
+        if self.species.metal:
+            axis = unit(self.position(self.species.metal) - self.position("C2"))
+        return self.position("C2") + _CUSTOMARY_DISTANCE * axis, axial_frame(axis, across)
 
     def reduced_to(self, species: Species) -> Geometry:
         """The geometry without the atoms that ``species`` lacks."""
@@ -122,7 +131,9 @@ def _assignments(
         ):
             others = [other for other in free if other != index]
             yield from _assignments(geometry, neighbours, species, others, roles | {atom.role: index})
-            if atom.site is None:  # nothing tells such atoms apart, so one order will do
+            if (
+                atom.site is None and covalent == 1 and not anywhere
+            ):  # nothing tells such atoms apart, so one order will do
                 return
 
 

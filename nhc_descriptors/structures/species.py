@@ -1,6 +1,9 @@
 """Species: what is bound to the carbene, and in which geometry. The data are in ``templates/species``."""
 
 import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, cached_property
 from importlib.resources import files
 
@@ -9,8 +12,7 @@ from ase.data import atomic_numbers
 from pydantic import BaseModel, ConfigDict
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.core.bonds import IS_METAL
-from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.bonds import IS_METAL, covalent_bonds
 from nhc_descriptors.core.geometry import Geometry
 
 LIGAND_SPECIES = ("cis", "trans", "pdcl2", "free")
@@ -57,7 +59,11 @@ class Species(BaseModel):
 
     @cached_property
     def bonds(self) -> list[tuple[str, str]]:
-        return [(atom.bonded_to, atom.role) for atom in self.atoms if atom.bonded_to]
+        """Those that the template states, then those that close its rings."""
+        stated = [(atom.bonded_to, atom.role) for atom in self.atoms if atom.bonded_to]
+        near = covalent_bonds(self.fragment()).tolist() if self.atoms else []
+        seen = [(self.atoms[a].role, self.atoms[b].role) for a, b in near]
+        return stated + [bond for bond in seen if bond not in stated]
 
     @cached_property
     def donors(self) -> list[str]:
@@ -74,17 +80,37 @@ class Species(BaseModel):
         )
 
 
-@cache
+_added: ContextVar[tuple[Species, ...]] = ContextVar("added_species", default=())
+
+
+@contextmanager
+def with_species(added: Sequence[Species]) -> Iterator[None]:
+    """Within this, a user's own species are known too. Workers inherit them from their caller."""
+    token = _added.set(tuple(added))
+    try:
+        yield
+    finally:
+        _added.reset(token)
+
+
+def added_species() -> tuple[Species, ...]:
+    return _added.get()
+
+
 def all_species() -> dict[str, Species]:
+    return shipped_species() | {species.name: species for species in added_species()}
+
+
+def ligand_species() -> list[str]:
+    """The names of the species that each ligand has."""
+    return [*LIGAND_SPECIES, *(species.name for species in added_species())]
+
+
+@cache
+def shipped_species() -> dict[str, Species]:
     templates = sorted(files("nhc_descriptors.templates").joinpath("species").iterdir(), key=lambda t: t.name)
     found = [
         Species(name=template.name.removesuffix(".toml"), **tomllib.loads(template.read_text(encoding="utf-8")))
         for template in templates
     ]
     return {species.name: species for species in found}
-
-
-def ligand_species(name: str) -> Species:
-    if name.lower() not in LIGAND_SPECIES:
-        raise InputError(f"unknown species {name!r}; choose from {', '.join(LIGAND_SPECIES)}")
-    return all_species()[name.lower()]

@@ -3,11 +3,14 @@
 import asyncio
 import shutil
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from nhc_descriptors.core.errors import CalculationError, MissingProgramError, NhcError
+from nhc_descriptors.core.plugins import Kind, installed, load_plugin, plugin_version
+from nhc_descriptors.engines.levels import DftLevel
 from nhc_descriptors.engines.programs import program_version, run_program
 from nhc_descriptors.structures.species import all_species
 from nhc_descriptors.study.installed import extra_version
@@ -17,6 +20,8 @@ from nhc_descriptors.study.workflow import PAPER_WORKFLOW, load_workflow
 _SECONDS = 180  # the first job compiles the numba loops
 _SMALLEST_NHC = "CN1[C]N(C)C=C1"
 _DMS_ENERGY = -10.5715  # hartree, by xtb 6.7.1
+#: A name, its use, and a trial that gives its version and whether a job was run.
+_Check = tuple[str, str, Callable[[], tuple[str, bool]]]
 
 
 class Finding(NamedTuple):
@@ -32,6 +37,9 @@ class Finding(NamedTuple):
 def doctor() -> list[Finding]:
     """Run a tiny real job with each program and extra that is present."""
     workers = Workers(None, _SECONDS)
+    plugins: list[_Check] = [
+        (name, f"plugin: {kind}", partial(_plugin, kind, name)) for kind in get_args(Kind) for name in installed(kind)
+    ]
 
     async def examine(name: str, used_for: str, trial: Callable[[], tuple[str, bool]]) -> Finding:
         try:
@@ -43,7 +51,7 @@ def doctor() -> list[Finding]:
         return Finding(name, "works" if tested else "untested", found, used_for, "")
 
     async def everything() -> list[Finding]:
-        return await asyncio.gather(*(examine(*check) for check in _CHECKS))
+        return await asyncio.gather(*(examine(*check) for check in [*_CHECKS, *plugins]))
 
     return workers.drive(everything())
 
@@ -79,12 +87,19 @@ def _aarontools() -> tuple[str, bool]:
 
 
 def _pyscf() -> tuple[str, bool]:
-    found = extra_version("pyscf")
-    from pyscf import gto, scf
+    found = f"{extra_version('pyscf')}, {extra_version('pyscf-dispersion')}"
+    from nhc_descriptors.study.jobs import dft_points
 
-    if not scf.RHF(gto.M(atom="H 0 0 0; H 0 0 0.74", basis="minao", verbose=0)).run().converged:
-        raise CalculationError("its SCF of hydrogen did not converge")
-    return found, True
+    return found, bool(dft_points(all_species()["dms"].fragment(), [DftLevel("bp86-d3", "def2-SVP", 4.81)], found))
+
+
+def _dask() -> tuple[str, bool]:
+    return f"{extra_version('distributed')}, {extra_version('dask-jobqueue')}", False  # a job needs a cluster
+
+
+def _plugin(kind: Kind, name: str) -> tuple[str, bool]:
+    load_plugin(kind, name)
+    return plugin_version(kind, name), False
 
 
 def _turbomole() -> tuple[str, bool]:
@@ -117,12 +132,13 @@ def _require_licensed(program: str, product: str) -> None:
         raise MissingProgramError(f"{program} is not on the PATH; {product} needs a licence from its vendor")
 
 
-_CHECKS = (
+_CHECKS: tuple[_Check, ...] = (
     ("gfnff, tblite", "the default workflow", _builtin),
-    ("xtb", "-w crest", _xtb),
+    ("xtb", "-w crest, -w cpcmx", _xtb),
     ("crest", "-w crest, -w paper", _crest),
     ("AaronTools", "search.builder", _aarontools),
-    ("pyscf", "IBO charges", _pyscf),
+    ("pyscf", "-w pyscf, IBO charges", _pyscf),
+    ("dask", "--scheduler, -w cluster", _dask),
     ("TURBOMOLE", "-w paper", _turbomole),
     ("COSMOtherm", "-w paper", _cosmotherm),
 )

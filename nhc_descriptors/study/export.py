@@ -1,31 +1,23 @@
-"""Writing a study's tables."""
+"""Writing a study's tables, one ligand in memory at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import astuple, fields
 from pathlib import Path
 
 import numpy as np
 
+from nhc_descriptors import __version__
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.core.files import atomic_file
-from nhc_descriptors.core.tables import Cell, write_csv
-from nhc_descriptors.descriptors.columns import Explanation, explain
+from nhc_descriptors.core.files import atomic_file, digest, write_atomically
+from nhc_descriptors.core.tables import Cell, write_csv, write_rows
 from nhc_descriptors.ligands.catalogue import part_names
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.structures.species import LIGAND_SPECIES
-from nhc_descriptors.study.folder import Manifest
-from nhc_descriptors.study.results import Failure, LigandResult
+from nhc_descriptors.structures.species import with_species
+from nhc_descriptors.study.folder import TABLES, Manifest, Study
+from nhc_descriptors.study.results import Failure, LigandResult, Summary
 
 _DECIMALS = 7
-_BOOKKEEPING = {
-    "ligand": "The ligand's name",
-    "meta__smiles": "Canonical SMILES of the free carbene",
-    "meta__core": "The core's name, or its SMILES",
-    "meta__wingtip": "The wingtips' names, or their SMILES",
-    "meta__fingerprint": "Equal for tables made by one method and one version of the definitions",
-    **{f"meta__conformers_{species}": f"Conformers of {species} that were aggregated" for species in LIGAND_SPECIES},
-    "meta__complete": "False if a job is missing; failures.csv says which",
-}
 
 
 def row_count(folder: Path) -> int:
@@ -37,25 +29,59 @@ def row_count(folder: Path) -> int:
         return sum(1 for _ in file) - 1
 
 
-def write_tables(folder: Path, manifest: Manifest, finished: Mapping[Ligand, LigandResult]) -> None:
-    """A ligand without a single conformer gets no row, only its failures."""
-    results = {ligand: finished[ligand] for ligand in manifest.ligands if ligand in finished}
-    failures = [*manifest.refused, *(failure for result in results.values() for failure in result.failures)]
-    results = {ligand: result for ligand, result in results.items() if result.ensembles}
-    columns = _union(result.columns for result in results.values())
-    names = _union(ensemble.names for result in results.values() for ensemble in result.ensembles.values())
-    levels = manifest.levels
-    explanations = [Explanation(name, "meta", "", "", "", meaning) for name, meaning in _BOOKKEEPING.items()]
-    explanations += [explain(column, levels.main, levels.geometry) for column in columns]
-    tables: dict[str, tuple[Sequence[str], Iterable[Sequence[Cell]]]] = {
-        "failures": ([field.name for field in fields(Failure)], map(astuple, failures)),
-        "columns": (Explanation._fields, explanations),
-        "conformers": (["ligand", "species", "conformer", "energy", "weight", *names], _conformer_rows(results, names)),
-        "descriptors": ([*_BOOKKEEPING, *columns], _ligand_rows(results, columns, manifest.fingerprint)),
+def write_tables(study: Study, manifest: Manifest) -> None:
+    """Unless they are up to date. A ligand without a single conformer gets no row, only its failures."""
+    summaries = study.summaries(manifest)
+    sources = [__version__, manifest.model_dump_json(), *(summary.content for summary in summaries.values())]
+
+    def stamp() -> str:
+        states = ((study.path / name).stat() for name in TABLES)
+        return digest(str([sources, *((state.st_size, state.st_mtime_ns) for state in states)]))
+
+    with suppress(FileNotFoundError):
+        if (study.path / ".tables").read_bytes() == stamp().encode():
+            return
+    failures = [*manifest.refused, *(failure for summary in summaries.values() for failure in summary.failures)]
+    with atomic_file(study.path / "failures.csv") as file:
+        write_csv(file, [field.name for field in fields(Failure)], map(astuple, failures))
+    _write_values(study, manifest, {ligand: summary for ligand, summary in summaries.items() if summary.counts})
+    write_atomically(study.path / ".tables", stamp())
+
+
+def _bookkeeping(species: Iterable[str]) -> dict[str, str]:
+    return {
+        "ligand": "The ligand's name",
+        "meta__smiles": "Canonical SMILES of the free carbene",
+        "meta__core": "The core's name, or its SMILES",
+        "meta__wingtip": "The wingtips' names, or their SMILES",
+        "meta__fingerprint": "Equal for tables made by one method and one version of the definitions",
+        **{f"meta__conformers_{name}": f"Conformers of {name} that were aggregated" for name in species},
+        "meta__complete": "False if a job is missing; failures.csv says which",
     }
-    for name, (header, rows) in tables.items():
-        with atomic_file(folder / f"{name}.csv") as file:
-            write_csv(file, header, rows)
+
+
+def _write_values(study: Study, manifest: Manifest, summaries: Mapping[Ligand, Summary]) -> None:
+    from nhc_descriptors.descriptors.columns import Explanation, explain
+
+    workflow, levels = manifest.workflow, manifest.levels
+    samples = [*map(study.result, {summary.layout: ligand for ligand, summary in summaries.items()}.values())]
+    columns = _union(result.columns for result in samples)
+    names = _union(ensemble.names for result in samples for ensemble in result.ensembles.values())
+    bookkeeping = _bookkeeping(workflow.species_names)
+    explanations = [Explanation(name, "meta", "", "", "", meaning) for name, meaning in bookkeeping.items()]
+    with with_species(workflow.species):
+        explanations += [explain(name, levels.main, levels.geometry, workflow.plugins.descriptors) for name in columns]
+    with atomic_file(study.path / "columns.csv") as file:
+        write_csv(file, Explanation._fields, explanations)
+    with atomic_file(study.path / "descriptors.csv") as rows, atomic_file(study.path / "conformers.csv") as conformers:
+        write_rows(rows, [[*bookkeeping, *columns]])
+        write_rows(conformers, [["ligand", "species", "conformer", "energy", "weight", *names]])
+        for ligand, summary in summaries.items():
+            result = study.result(ligand)
+            counts = [summary.counts.get(name, 0) for name in workflow.species_names]
+            meta: list[Cell] = [ligand.name, ligand.smiles, *part_names(ligand.smiles), manifest.fingerprint, *counts]
+            write_rows(rows, [[*meta, summary.complete, *_placed(result.values, result.columns, columns).tolist()]])
+            write_rows(conformers, _conformer_rows(ligand, result, names))
 
 
 def _union(lists: Iterable[list[str]]) -> dict[str, int]:
@@ -70,23 +96,7 @@ def _placed(values: Floats, names: list[str], places: Mapping[str, int]) -> Floa
     return spread
 
 
-def _ligand_rows(
-    results: Mapping[Ligand, LigandResult], columns: Mapping[str, int], fingerprint: str
-) -> Iterator[list[Cell]]:
-    for ligand, result in results.items():
-        yield [
-            ligand.name,
-            ligand.smiles,
-            *part_names(ligand.smiles),
-            fingerprint,
-            *result.counts,
-            result.complete,
-            *_placed(result.values, result.columns, columns).tolist(),
-        ]
-
-
-def _conformer_rows(results: Mapping[Ligand, LigandResult], names: Mapping[str, int]) -> Iterator[list[Cell]]:
-    for ligand, result in results.items():
-        for species, ensemble in result.ensembles.items():
-            for n, values in enumerate(_placed(ensemble.values, ensemble.names, names).tolist()):
-                yield [ligand.name, species, n + 1, float(ensemble.energies[n]), float(ensemble.weights[n]), *values]
+def _conformer_rows(ligand: Ligand, result: LigandResult, names: Mapping[str, int]) -> Iterator[list[Cell]]:
+    for species, ensemble in result.ensembles.items():
+        for n, values in enumerate(_placed(ensemble.values, ensemble.names, names).tolist()):
+            yield [ligand.name, species, n + 1, float(ensemble.energies[n]), float(ensemble.weights[n]), *values]

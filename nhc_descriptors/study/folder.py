@@ -1,43 +1,45 @@
 """A study on disk, and reading it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
-import filelock
 from ase import Atoms
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, digest, folder_name, read_text, write_atomically
-from nhc_descriptors.core.structure_files import ensemble_text, read_geometries
+from nhc_descriptors.core.files import (
+    LIBRARY_ARCHIVE,
+    PathLike,
+    digest,
+    folder_name,
+    folder_or_archive,
+    library_or,
+    write_atomically,
+)
+from nhc_descriptors.core.structure_files import ensemble_frames, ensemble_text
 from nhc_descriptors.core.tables import unescaped
-from nhc_descriptors.engines.levels import GAS
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.structures.species import LIGAND_SPECIES, ligand_species
-from nhc_descriptors.study.results import Failure, LigandResult
+from nhc_descriptors.study.installed import is_late
+from nhc_descriptors.study.locking import exclusively
+from nhc_descriptors.study.results import Failure, LigandResult, Summary
 from nhc_descriptors.study.store import json_codec
-from nhc_descriptors.study.workflow import METHOD_VERSION, Workflow
+from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, METHOD_VERSION, Levels, Workflow
 
 if TYPE_CHECKING:
     import pandas as pd
 
 #: Version 2 only adds optional entries, so a study of version 1 reads as it is.
 FORMAT_VERSION = 2
-_OWN_NAMES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv", "ligands", "calculations")
+TABLES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv")
+_OWN_NAMES = (*TABLES, "ligands", "calculations")
 _TEXT_COLUMNS = ("ligand", "meta__smiles", "meta__core", "meta__wingtip", "meta__fingerprint")
-
-
-class Levels(BaseModel):
-    """The names of the levels of the plain columns, of the conformers' ranking and of their geometries."""
-
-    main: str
-    ranking: str
-    geometry: str
 
 
 class Parsed(BaseModel):
@@ -82,21 +84,29 @@ class Manifest(BaseModel):
 
     @classmethod
     def of(cls, workflow: Workflow, programs: dict[str, str], **others: Any) -> "Manifest":
-        return cls(fingerprint=workflow.fingerprint, workflow=workflow, programs=programs, **others)
+        plugins = [version for name, version in programs.items() if name.startswith(("descriptors ", "engines "))]
+        fingerprint = digest(str([workflow.fingerprint, *plugins]), 12) if plugins else workflow.fingerprint
+        stored = workflow.model_copy(update={"cluster": None})
+        return cls(fingerprint=fingerprint, workflow=stored, programs=programs, **others)
 
     def ensembles_of(self, ligand: Ligand) -> list[OwnEnsemble]:
         return [ensemble for ensemble in self.ensembles if ensemble.smiles == ligand.smiles]
 
     @property
     def levels(self) -> Levels:
-        if self.parsed and self.parsed.levels:
-            return self.parsed.levels
-        return Levels(main=self.workflow.properties.main_level.name, ranking=GAS.name, geometry=GAS.name)
+        return self.parsed.levels if self.parsed and self.parsed.levels else self.workflow.levels
 
     @property
     def versions(self) -> str:
         """What a stored calculation depends on beside its input. This package counts by its method's version."""
-        return json.dumps(self.programs | {"nhc_descriptors": METHOD_VERSION})
+        early = {name: version for name, version in self.programs.items() if not is_late(name)}
+        return json.dumps(early | {"nhc_descriptors": METHOD_VERSION})
+
+    @property
+    def definitions(self) -> str:
+        """What a conformer's descriptors depend on beside its calculations."""
+        plugins = [version for name, version in self.programs.items() if name.startswith("descriptors ")]
+        return json.dumps([DEFINITIONS_VERSION, plugins, [each.model_dump() for each in self.workflow.species]])
 
     def key(self, ligand: Ligand) -> str:
         """Made of stored values alone, so that a later release still recognises this study's results."""
@@ -111,31 +121,35 @@ class Study:
 
     path: Path
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @classmethod
     def open(cls, path: PathLike) -> "Study":
-        study = cls(Path(path))
+        """``library`` opens the shipped one, unless there is a folder of that name."""
+        study = cls(library_or(path))
         study.manifest()
         return study
 
     @property
     def descriptors(self) -> "pd.DataFrame":
         """One row for each ligand, indexed by its name."""
-        return self._table("descriptors").set_index("ligand")
+        return self.table("descriptors").set_index("ligand")
 
     @property
     def conformers(self) -> "pd.DataFrame":
         """One row for each conformer, with its unaggregated descriptors."""
-        return self._table("conformers")
+        return self.table("conformers")
 
     @property
     def columns(self) -> "pd.DataFrame":
         """Each column's family, unit, level, convention and meaning, indexed by its name."""
-        return self._table("columns", all_text=True).set_index("column")
+        return self.table("columns").set_index("column")
 
     @property
     def failures(self) -> "pd.DataFrame":
         """What failed, was rejected or is undefined, and why."""
-        return self._table("failures", all_text=True)
+        return self.table("failures")
 
     @property
     def levels(self) -> Levels:
@@ -144,26 +158,36 @@ class Study:
 
     def ensemble(self, ligand: str, species: str) -> list[Atoms]:
         """The optimised conformers, in the order of ``conformers.csv``."""
-        if ligand not in [known.name for known in self.manifest().ligands]:
+        manifest = self.manifest()
+        if ligand not in [known.name for known in manifest.ligands]:
             raise InputError(f"{self.path}: no ligand {ligand!r} in this study")
-        path = self.ligand_folder(ligand) / f"{ligand_species(species).name}.xyz"
-        return [geometry.to_atoms() for geometry in read_geometries(path)]
+        return [each.geometry.to_atoms() for each in self.stored_conformers(ligand, manifest.workflow.named(species))]
+
+    def stored_conformers(self, ligand: str, species: str) -> list[Conformer]:
+        """With their energies at the ranking level."""
+        name = f"ligands/{folder_name(ligand)}/{species}.xyz"
+        if not self._file(name).is_file():
+            raise InputError(f"{self.path}: {ligand} has no conformers of {species}")
+        return ensemble_frames(self._file(name).read_text(encoding="utf-8"), self.path / name)
 
     def status(self) -> "pd.DataFrame":
         """Each ligand's state (done, incomplete, failed or pending) and conformer counts, also during a run."""
         import pandas as pd
 
-        manifest, rows = self.manifest(), []
-        for ligand in manifest.ligands:
-            result = self.result(manifest, ligand)
-            rows.append([ligand.name, result.state, *result.counts] if result else [ligand.name, "pending", 0, 0, 0, 0])
-        return pd.DataFrame(rows, columns=["ligand", "state", *LIGAND_SPECIES]).set_index("ligand")
+        manifest = self.manifest()
+        species, summaries = manifest.workflow.species_names, self.summaries(manifest)
+        rows = [
+            [ligand.name, found.state, *(found.counts.get(name, 0) for name in species)]
+            if (found := summaries.get(ligand))
+            else [ligand.name, "pending", *[0] * len(species)]
+            for ligand in manifest.ligands
+        ]
+        return pd.DataFrame(rows, columns=["ligand", "state", *species]).set_index("ligand")
 
     def problems(self) -> list[Failure]:
         """The records behind `failures`, up to date also during a run."""
         manifest = self.manifest()
-        results = (self.result(manifest, ligand) for ligand in manifest.ligands)
-        return manifest.refused + [failure for result in results if result for failure in result.failures]
+        return manifest.refused + [failure for found in self.summaries(manifest).values() for failure in found.failures]
 
     @property
     def manifest_path(self) -> Path:
@@ -171,11 +195,13 @@ class Study:
 
     @property
     def is_started(self) -> bool:
-        return self.manifest_path.is_file()
+        return self._file("study.json").is_file()
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """Make the folder, and keep other runs out of it. A folder of other files is never written over."""
+        if self.path == LIBRARY_ARCHIVE:
+            raise InputError("the library cannot be changed; `nhc run library --set search.program=library` copies it")
         if self.path.is_file():
             raise InputError(f"{self.path}: is a file; a study needs a folder")
         for name in () if self.is_started else _OWN_NAMES:
@@ -184,11 +210,8 @@ class Study:
                     f"{self.path}: not a study, and its {name} would be overwritten; choose another folder"
                 )
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            with filelock.FileLock(self.path / ".lock", timeout=0):
-                yield
-        except filelock.Timeout:
-            raise InputError(f"{self.path}: another run is working on this study; wait for it to end") from None
+        with exclusively(self.path):
+            yield
 
     def save_manifest(self, manifest: Manifest) -> None:
         write_atomically(self.manifest_path, manifest.model_dump_json(indent=2, exclude_none=True) + "\n")
@@ -200,42 +223,75 @@ class Study:
         if not self.is_started:
             raise InputError(f"{self.path}: not a study, as it has no study.json")
         try:
-            stored = json.loads(read_text(self.manifest_path))
+            stored = json.loads(self._file("study.json").read_bytes())
             if stored["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{self.path}: made by a newer release; upgrade nhc_descriptors to open it")
+            stored["workflow"]["cluster"] = None
             return Manifest.model_validate(stored)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self.manifest_path}: damaged ({error})") from error
 
-    def result(self, manifest: Manifest, ligand: Ligand) -> LigandResult | None:
-        """The stored result, if it is for this structure, these settings and these programs."""
+    def summaries(self, manifest: Manifest) -> dict[Ligand, Summary]:
+        """Of the stored results that are for these structures, these settings and these programs."""
+        found = {ligand: self._summary(ligand) for ligand in manifest.ligands}
+        return {ligand: each for ligand, each in found.items() if each and each.key == manifest.key(ligand)}
+
+    def result(self, ligand: Ligand) -> LigandResult:
+        """Of a ligand that has a summary."""
+        path = self.ligand_folder(ligand.name) / "result.json"
+        try:
+            return cast(LigandResult, json_codec(tuple[str, LigandResult]).validate_json(path.read_bytes())[0][1])
+        except (FileNotFoundError, ValidationError):
+            path.with_name("summary.json").unlink(missing_ok=True)
+            raise InputError(f"{path}: missing or damaged; run the study again to restore it") from None
+
+    def _summary(self, ligand: Ligand) -> Summary | None:
+        folder = f"ligands/{folder_name(ligand.name)}"
         with suppress(FileNotFoundError, ValidationError):
-            text = (self.ligand_folder(ligand.name) / "result.json").read_bytes()
+            return cast(
+                Summary, json_codec(Summary).validate_json(self._file(f"{folder}/summary.json").read_bytes())[0]
+            )
+        with suppress(FileNotFoundError, ValidationError):  # format 1 has no summaries
+            text = self._file(f"{folder}/result.json").read_text(encoding="utf-8")
             key, result = json_codec(tuple[str, LigandResult]).validate_json(text)[0]
-            return result if key == manifest.key(ligand) else None
+            return cast(Summary, result.summary(key, text))
         return None
 
     def save(
         self, manifest: Manifest, ligand: Ligand, result: LigandResult, conformers: dict[str, list[Conformer]]
     ) -> None:
         folder = self.ligand_folder(ligand.name)
-        # The result vouches for the ensembles beside it, so it goes first and comes back last.
-        (folder / "result.json").unlink(missing_ok=True)
-        for species in LIGAND_SPECIES:
+        # These vouch for the ensembles beside them, so they go first and come back last.
+        for name in ("summary.json", "result.json"):
+            (folder / name).unlink(missing_ok=True)
+        for species in manifest.workflow.species_names:
             if species in conformers:
                 write_atomically(folder / f"{species}.xyz", ensemble_text(conformers[species]))
             else:
                 (folder / f"{species}.xyz").unlink(missing_ok=True)
-        text = json_codec(tuple[str, LigandResult]).dump_json(((manifest.key(ligand), result),))
-        write_atomically(folder / "result.json", text.decode())
+        key = manifest.key(ligand)
+        text = json_codec(tuple[str, LigandResult]).dump_json(((key, result),)).decode()
+        write_atomically(folder / "result.json", text)
+        write_atomically(folder / "summary.json", json_codec(Summary).dump_json((result.summary(key, text),)).decode())
 
-    def _table(self, name: str, all_text: bool = False) -> "pd.DataFrame":
+    def _file(self, name: str) -> Traversable:
+        return self._root / name
+
+    @cached_property
+    def _root(self) -> Traversable:
+        return folder_or_archive(self.path)
+
+    def table(self, name: str, columns: Collection[str] | None = None) -> "pd.DataFrame":
+        """One of the four tables, or only those of ``columns`` that it has, which is quicker."""
         import pandas as pd
 
-        path = self.path / f"{name}.csv"
-        if not path.is_file():
-            raise InputError(f"{path}: not written yet; run the study to its end")
-        if all_text:
-            return pd.read_csv(path, dtype=str, na_filter=False).map(unescaped)
-        text: dict[Any, Any] = dict.fromkeys(_TEXT_COLUMNS, unescaped)
-        return pd.read_csv(path, converters=text, keep_default_na=False, na_values=[""], low_memory=False).copy()
+        if not self._file(f"{name}.csv").is_file():
+            raise InputError(f"{self.path / name}.csv: not written yet; run the study to its end")
+        with self._file(f"{name}.csv").open("rb") as file:
+            if name in ("columns", "failures"):
+                return pd.read_csv(file, dtype=str, na_filter=False).map(unescaped)
+            text: dict[Any, Any] = dict.fromkeys((*_TEXT_COLUMNS, "species"), unescaped)
+            wanted = None if columns is None else set(columns).__contains__
+            return pd.read_csv(
+                file, usecols=wanted, converters=text, keep_default_na=False, na_values=[""], low_memory=False
+            ).copy()

@@ -1,4 +1,7 @@
-"""The units of work that workers run and the store keeps. Their annotations say how they are stored."""
+"""The units of work that workers run and the store keeps. Their annotations say how they are stored.
+
+A ``version`` argument is there for the key, so that a new version repeats that job alone.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,15 +14,17 @@ from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.plugins import load_plugin
 from nhc_descriptors.core.structure_files import ensemble_frames, xyz_frames
 from nhc_descriptors.descriptors.table import Described, describe, energies_by_level
 from nhc_descriptors.engines.gfn2 import Molecule
-from nhc_descriptors.engines.levels import XtbLevel
-from nhc_descriptors.engines.xtb import optimise_with_xtb
+from nhc_descriptors.engines.levels import GAS, DftLevel, XtbLevel
+from nhc_descriptors.engines.xtb import cpcmx, optimise_with_xtb
+from nhc_descriptors.parsers.level import slug
 from nhc_descriptors.structures.building import build_structure
-from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.perception import Structure, perceive
 from nhc_descriptors.structures.species import Species
-from nhc_descriptors.study.workflow import PropertySettings, SearchSettings, StericSettings
+from nhc_descriptors.study.settings import PropertySettings, SearchSettings, StericSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,20 +70,49 @@ def energies(geometry: Geometry, levels: list[XtbLevel]) -> list[Calculation]:
 
 def properties(geometry: Geometry, settings: PropertySettings) -> Properties:
     structure, molecule = perceive(geometry), Molecule(geometry)
-    probes = () if structure.species.atoms else (structure.roles["C2"],)
-    calculations = [molecule.properties(level, probes) for level in settings.full_levels]
+    calculations = [molecule.properties(level, _probe_atoms(structure)) for level in settings.full_levels]
     calculations += [molecule.energy(XtbLevel(solvent=solvent)) for solvent in dict.fromkeys(settings.solvents)]
     ligand = geometry.subset(structure.ligand_atoms)
     return Properties(calculations, energies(ligand, settings.full_levels) if structure.species.atoms else [])
 
 
-def descriptors(found: Properties, settings: StericSettings, definitions_version: int) -> Described:
-    """``definitions_version`` is there for the key: new definitions need no new calculation."""
+def optimise_with_dft(start: Geometry, level: DftLevel, version: str) -> Conformer:
+    from nhc_descriptors.engines.dft.calculations import optimised
+
+    return Conformer(*optimised(start, perceive(start).bonds, level))
+
+
+def dft_points(geometry: Geometry, levels: list[DftLevel], version: str) -> list[Calculation]:
+    from nhc_descriptors.engines.dft.calculations import single_points
+
+    return single_points(geometry, levels, _probe_atoms(perceive(geometry)))
+
+
+def solvation(geometry: Geometry, solvents: tuple[str, ...], version: str) -> list[Calculation]:
+    return [cpcmx(geometry, solvent) for solvent in dict.fromkeys(solvents)]
+
+
+def plugin_points(geometry: Geometry, plugin: str, version: str) -> list[Calculation]:
+    calculations = list(load_plugin("engines", plugin).calculate(geometry))
+    for level in (calculation.level for calculation in calculations):
+        # Its own name keeps its numbers apart from every other program's.
+        if not level.startswith(plugin) or level != slug(level):
+            raise InputError(f"the plugin {plugin!r} names a level {level!r}; name it like {plugin}-method-basis")
+    return calculations
+
+
+def descriptors(found: Properties, settings: StericSettings, plugins: tuple[str, ...], version: str) -> Described:
     main, *others = found.calculations
-    # Charges in the gas phase would only repeat those in the continuum.
+    # GFN2's charges in the gas phase would only repeat those in the continuum.
+    others = [replace(other, charges={}, bond_orders=()) if other.level == GAS.name else other for other in others]
     return Described(
-        describe([main, *(replace(other, charges={}, bond_orders=()) for other in others)], settings.radii),
+        describe([main, *others], settings.radii, plugins),
         energies_by_level(found.calculations),
         energies_by_level(found.bound_ligand),
         point_group_order(perceive(main.geometry)),
     )
+
+
+def _probe_atoms(structure: Structure) -> tuple[int, ...]:
+    """Only a free carbene has its own orbitals looked for."""
+    return () if structure.species.atoms else (structure.roles["C2"],)

@@ -1,6 +1,7 @@
 """One ligand's way from its SMILES to its descriptors. Each step starts as soon as its input is there."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
@@ -12,23 +13,26 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import NhcError, StructureError
 from nhc_descriptors.core.files import read_text
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.descriptors.energy import REFERENCES
 from nhc_descriptors.descriptors.table import Described, aggregate, energies_by_level
-from nhc_descriptors.engines.levels import GAS
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.checks import checked
 from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.structures.species import LIGAND_SPECIES, Species, all_species
+from nhc_descriptors.structures.species import Species, all_species
 from nhc_descriptors.study import jobs
 from nhc_descriptors.study.folder import Manifest, Study
+from nhc_descriptors.study.library import library_conformers
+from nhc_descriptors.study.method import Method
 from nhc_descriptors.study.results import Failure, LigandResult
 from nhc_descriptors.study.store import Store
-from nhc_descriptors.study.workflow import DEFINITIONS_VERSION
 
 T = TypeVar("T")
 
 # Each stage's typical share of a ligand's time, for one species.
 _SHARES = {"search": 0.06, "optimisation": 0.125, "refinement": 0.05, "properties": 0.07}
+_DFT_SHARES = {"properties": 0.25}
+_NO_SHIELDINGS = "no NMR shieldings, since PySCF has no maintained module for them"
 
 
 class Pipeline:
@@ -39,6 +43,7 @@ class Pipeline:
     ) -> None:
         self._ligand, self._workflow, self._store, self._advance = ligand, manifest.workflow, store, advance
         self._own = {study.path / ensemble.file: ensemble for ensemble in manifest.ensembles_of(ligand)}
+        self._method = Method(manifest, store)
         self._failures: list[Failure] = []
         self._conformers: dict[str, asyncio.Task[list[Conformer]]] = {}
 
@@ -46,16 +51,22 @@ class Pipeline:
         """The ligand's result, and the conformers that it covers."""
         async with asyncio.TaskGroup() as tasks:
             self._start_searches(tasks)
-            described = {name: tasks.create_task(self._described(name)) for name in LIGAND_SPECIES}
+            described = {name: tasks.create_task(self._described(name)) for name in self._conformers}
             references = {name: tasks.create_task(self._reference(name)) for name in REFERENCES}
         found = {name: task.result() for name, task in described.items() if task.result()}
+        levels = self._workflow.levels
+        with_energy = dict.fromkeys(level for pairs in found.values() for _, each in pairs for level in each.energies)
         ensembles, row = aggregate(
             {name: [descriptors for _, descriptors in pairs] for name, pairs in found.items()},
             {name: task.result() for name, task in references.items() if task.result()},
-            [level.name for level in self._workflow.properties.full_levels],
-            GAS.name,
+            # The ALPB levels give solvation energies alone.
+            [levels.main, *(level for level in with_energy if "-alpb-" not in level)],
+            levels.ranking,
             self._workflow.conformers.temperature,
+            self._workflow.plugins.descriptors,
         )
+        if self._workflow.pyscf:
+            self._failures.append(Failure(self._ligand.name, "", "descriptors", "undefined", _NO_SHIELDINGS))
         for name, ensemble in ensembles.items():
             if empty := [ensemble.names[n] for n in np.flatnonzero(np.isnan(ensemble.values).any(axis=0))]:
                 cause = f"this ligand has no atoms that define {', '.join(empty)}"
@@ -70,11 +81,14 @@ class Pipeline:
         return {name: task.result() for name, task in self._conformers.items()}, sorted(self._failures, key=str)
 
     def _start_searches(self, tasks: asyncio.TaskGroup) -> None:
-        for name in LIGAND_SPECIES:
+        for name in self._workflow.species_names:
             self._conformers[name] = tasks.create_task(self._representatives(all_species()[name]))
 
     async def _representatives(self, species: Species) -> list[Conformer]:
         settings = self._workflow.conformers
+        reuses = self._workflow.search.program == "library" and not self._own
+        if reuses and (known := library_conformers(self._ligand.smiles, species.name)):
+            return known
         starts = await self._starts(species)
         conformers = await self._optimised(species.name, "optimisation", starts)
         conformers = low_and_distinct(conformers, settings.window)
@@ -105,12 +119,12 @@ class Pipeline:
         self._failures += [Failure(self._ligand.name, species, stage, "rejected", cause) for cause in causes]
 
     async def _optimised(self, species: str, stage: str, starts: Sequence[Geometry]) -> list[Conformer]:
-        optimise = jobs.optimise_by_program if self._workflow.conformers.optimiser == "xtb" else jobs.optimise
+        optimise = self._method.optimised_again if stage == "DFT optimisation" else self._method.optimised
 
         async def sound(number: int, start: Geometry) -> list[Conformer]:
             try:
                 before = perceive(start)
-                conformer = await self._store.result(optimise, start)
+                conformer = await optimise(start)
                 checked(conformer.geometry, before)
             except StructureError as error:
                 self._reject(species, f"{stage} {number}", [str(error)])
@@ -121,24 +135,40 @@ class Pipeline:
         return [conformer for kept in found for conformer in kept]
 
     async def _described(self, species: str) -> list[tuple[Conformer, Described]]:
-        async def described(conformer: Conformer) -> tuple[Conformer, Described]:
-            found = await self._store.result(jobs.properties, conformer.geometry, self._workflow.properties)
-            arguments = (found, self._workflow.sterics, DEFINITIONS_VERSION)
-            return conformer, await self._store.result(jobs.descriptors, *arguments)
+        ranking = self._workflow.levels.ranking
 
-        return await self._each(species, "properties", [*map(described, await self._conformers[species])])
+        async def described(conformer: Conformer) -> tuple[Conformer, Described]:
+            found = await self._method.described(conformer.geometry)
+            return Conformer(conformer.geometry, found.energies[ranking]) if self._workflow.pyscf else conformer, found
+
+        conformers = await self._conformers[species]
+        if conformers and self._method.optimises_again:
+            again = await self._optimised(species, "DFT optimisation", [each.geometry for each in conformers])
+            conformers = low_and_distinct(again, math.inf)
+            if not conformers:
+                cause = "no conformer: every DFT optimisation was rejected or failed"
+                self._failures.append(Failure(self._ligand.name, species, "", "failed", cause))
+        pairs = await self._each(species, "properties", [*map(described, conformers)])
+        pairs.sort(key=lambda pair: pair[0].energy)
+        window = self._workflow.conformers.window / HARTREE_TO_KCAL
+        return [pair for pair in pairs if pair[0].energy <= pairs[0][0].energy + window]
 
     async def _reference(self, name: str) -> dict[str, float]:
-        """A reference species' energy by level. All ligands share its stored jobs."""
+        """A reference species' energy by level, from its lowest isomer. All ligands share its stored jobs."""
+
+        async def energies(template: str) -> dict[str, float]:
+            isomer = await lowest_of_template(self._store, template)
+            if self._method.optimises_again:
+                isomer = await self._method.optimised_again(isomer.geometry)
+            perceive(isomer.geometry)
+            return energies_by_level(await self._method.energies(isomer.geometry))
+
         try:
-            isomers = [await lowest_of_template(self._store, template) for template in REFERENCES[name]]
-            lowest = min(isomers, key=lambda isomer: isomer.energy).geometry
-            perceive(lowest)
-            calculations = await self._store.result(jobs.energies, lowest, self._workflow.properties.full_levels)
+            isomers = await asyncio.gather(*map(energies, REFERENCES[name]))
         except NhcError as error:
             self._failures.append(Failure(self._ligand.name, name, "reference", "failed", str(error)))
             return {}
-        return energies_by_level(calculations)
+        return min(isomers, key=lambda isomer: isomer[self._workflow.levels.ranking])
 
     async def _each(self, species: str, stage: str, work: Sequence[Awaitable[T]]) -> list[T]:
         """The results, in order, of the work that did not fail. The rest is recorded."""
@@ -151,7 +181,7 @@ class Pipeline:
                 self._failures.append(Failure(self._ligand.name, species, step, "failed", str(error)))
                 return []
             finally:
-                self._advance(_SHARES[stage] / len(work))
+                self._advance((_DFT_SHARES if self._workflow.pyscf else _SHARES).get(stage, 0.0) / len(work))
 
         outcomes = await asyncio.gather(*(attempt(n, item) for n, item in enumerate(work, start=1)))
         return [result for outcome in outcomes for result in outcome]

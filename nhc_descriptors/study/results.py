@@ -1,6 +1,5 @@
 """What a study keeps about one ligand."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -8,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.files import digest
 from nhc_descriptors.descriptors.ensemble import Ensemble
 from nhc_descriptors.ligands.sources import Refusal
-from nhc_descriptors.structures.species import LIGAND_SPECIES
 
 #: Is told the share of the work that is done, the ligands finished, and their total (0 while it is unknown).
 Progress = Callable[[float, int, int], None]
@@ -49,17 +48,28 @@ class LigandResult:
 
     @classmethod
     def of(cls, ensembles: dict[str, Ensemble], row: dict[str, float], failures: list[Failure]) -> "LigandResult":
-        """All ligands share one copy of the columns' names, which would otherwise outweigh the values."""
-        return cls(ensembles, [*map(sys.intern, row)], np.array([*row.values()]), sorted(failures, key=str))
+        return cls(ensembles, list(row), np.array([*row.values()]), sorted(failures, key=str))
 
-    @property
-    def counts(self) -> list[int]:
-        """Conformers, in the order of the species."""
-        return [len(self.ensembles[name].energies) if name in self.ensembles else 0 for name in LIGAND_SPECIES]
+    def summary(self, key: str, text: str) -> "Summary":
+        """``text`` is this result as it is stored."""
+        counts = {name: len(ensemble.energies) for name, ensemble in self.ensembles.items()}
+        layout = digest(str([self.columns, *(ensemble.names for ensemble in self.ensembles.values())]))
+        return Summary(key, digest(text), layout, counts, self.failures)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A result without its numbers, which is quick to read. Results with the same columns have the same ``layout``."""
+
+    key: str
+    content: str
+    layout: str
+    counts: dict[str, int]
+    failures: list[Failure]
 
     @property
     def state(self) -> str:
-        return "done" if self.complete else "incomplete" if self.ensembles else "failed"
+        return "done" if self.complete else "incomplete" if self.counts else "failed"
 
     @property
     def complete(self) -> bool:

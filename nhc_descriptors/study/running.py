@@ -1,22 +1,24 @@
 """Running a study: the call behind ``nhc run``."""
 
-import asyncio
+import logging
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
-
-from rdkit import Chem
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, as_list
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSources, resolve_some
+from nhc_descriptors.structures.species import with_species
+from nhc_descriptors.study.costs import announcement, costs_of
 from nhc_descriptors.study.export import row_count, write_tables
 from nhc_descriptors.study.folder import Manifest, Study
-from nhc_descriptors.study.installed import needed_versions
+from nhc_descriptors.study.installed import extra_version, needed_versions
+from nhc_descriptors.study.library import check_reusable
 from nhc_descriptors.study.own_ensembles import keep_own, read_own
-from nhc_descriptors.study.results import Failure, LigandResult, Progress
+from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.study.store import Store
-from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.study.workers import Pool, Workers, in_turns
 from nhc_descriptors.study.workflow import Workflow, load_workflow
 
 
@@ -28,13 +30,14 @@ def run(
     workflow: PathLike | Workflow | None = None,
     settings: Mapping[str, object] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Study:
     """Compute the ligands' descriptors in the folder ``output``, on ``jobs`` cores or on all.
 
     An existing study is resumed and extended, with its own settings unless a ``workflow`` is given. A ligand
     that fails stops no other: see `Study.failures`. The frames of the ``ensembles`` files take the place of their
-    ligand's search for their species.
+    ligand's search for their species. With the address of a Dask ``scheduler``, its workers run the jobs.
     """
     study = Study(Path(output).absolute())
     files = as_list(ensembles)
@@ -44,9 +47,22 @@ def run(
         raise InputError(f"{output}: holds parsed outputs, which a run would replace; choose another folder")
     chosen = load_workflow(workflow or (stored.workflow if stored else None), settings)
     programs = needed_versions(chosen, stored.programs if stored else {})
-    own, unlisted = read_own(files, given + (stored.ligands if stored else []))
+    if chosen.search.program == "library":
+        check_reusable(chosen)
+    if scheduler or chosen.cluster:
+        extra_version("distributed" if scheduler else "dask-jobqueue")
+    with with_species(chosen.species):
+        own, unlisted = read_own(files, given + (stored.ligands if stored else []))
     workers = Workers(jobs, chosen.limits.job_seconds, study.path / "scratch")
-    with study.held():
+
+    def pool() -> AbstractAsyncContextManager[Pool]:
+        if not (scheduler or chosen.cluster):
+            return nullcontext(workers)
+        from nhc_descriptors.study.cluster.pool import dask_pool
+
+        return dask_pool(scheduler, chosen, programs, study.path / "cluster-logs")
+
+    with study.held(), with_species(chosen.species):
         stored = study.manifest() if study.is_started else None  # another run may have ended since
         by_name = {each.name.casefold(): each for each in (stored.ligands if stored else []) + given + unlisted}
         keep_own(study, own)
@@ -60,35 +76,36 @@ def run(
         if chosen.turbomole:
             from nhc_descriptors.study.protocol.running import run_protocol
 
-            workers.drive(run_protocol(study, manifest, workers, progress))
+            workers.drive(run_protocol(study, manifest, workers, pool(), progress))
             return study
         study.save_manifest(manifest)
-        results = {each: found for each in manifest.ligands if (found := study.result(manifest, each))}
+        finished = study.summaries(manifest)
+        waiting = [ligand for ligand in manifest.ligands if ligand not in finished or not finished[ligand].complete]
         try:
-            workers.drive(_compute(study, manifest, results, workers, progress))
+            if waiting:
+                workers.drive(_compute(study, manifest, waiting, pool(), progress))
         except BaseException:
             # Leave the table of what is finished, unless that would replace a fuller one.
-            if len(results) >= row_count(study.path):
-                write_tables(study.path, manifest, results)
+            if len(study.summaries(manifest)) >= row_count(study.path):
+                write_tables(study, manifest)
             raise
-        write_tables(study.path, manifest, results)
+        write_tables(study, manifest)
     return study
 
 
 async def _compute(
-    study: Study, manifest: Manifest, results: dict[Ligand, LigandResult], workers: Workers, progress: Progress | None
+    study: Study,
+    manifest: Manifest,
+    waiting: list[Ligand],
+    pool: AbstractAsyncContextManager[Pool],
+    progress: Progress | None,
 ) -> None:
-    """Add the unfinished ligands to ``results``."""
-    waiting = [ligand for ligand in manifest.ligands if ligand not in results or not results[ligand].complete]
-    if not waiting:
-        return
     from nhc_descriptors.study.pipeline import Pipeline  # loads the engines
 
-    store = Store(study.path / "calculations", workers, manifest.versions)
-    costs = {ligand: Chem.MolFromSmiles(ligand.smiles).GetNumAtoms(onlyExplicit=False) ** 2.5 for ligand in waiting}
-    total, done, left = sum(costs.values()), 0.0, len(waiting)
-    # Enough ligands at once to keep every worker busy, and no more, so that results come in steadily.
-    turns = asyncio.Semaphore(workers.count)
+    costs = {ligand: costs_of(ligand, manifest.workflow) for ligand in waiting}
+    if manifest.workflow.pyscf:
+        logging.getLogger(__name__).info(announcement(list(costs.values())))
+    total, done, left = sum(cost.most_core_hours for cost in costs.values()), 0.0, len(waiting)
 
     async def compute(ligand: Ligand) -> None:
         nonlocal left
@@ -97,15 +114,15 @@ async def _compute(
         def advance(share: float) -> None:
             nonlocal done, remaining
             share = min(share, remaining)
-            remaining, done = remaining - share, done + share * costs[ligand] / total
+            remaining, done = remaining - share, done + share * costs[ligand].most_core_hours / total
             if progress:
                 progress(done, len(manifest.ligands) - left, len(manifest.ligands))
 
-        async with turns:
-            advance(0.0)
-            result, conformers = await Pipeline(ligand, study, manifest, store, advance).run()
-        study.save(manifest, ligand, result, conformers)
-        results[ligand], left = result, left - 1
+        advance(0.0)
+        study.save(manifest, ligand, *await Pipeline(ligand, study, manifest, store, advance).run())
+        left -= 1
         advance(remaining)
 
-    await asyncio.gather(*map(compute, waiting))
+    async with pool as workers:
+        store = Store(study.path / "calculations", workers, manifest.versions)
+        await in_turns(compute, waiting, workers)

@@ -14,11 +14,12 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import ensemble_text, xyz_text
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSource, LigandSources, resolve_one, resolve_some
-from nhc_descriptors.structures.species import LIGAND_SPECIES, Species, all_species, ligand_species
+from nhc_descriptors.structures.species import Species, all_species, with_species
 from nhc_descriptors.study.installed import extra_version, needed_versions
 from nhc_descriptors.study.results import Failure
+from nhc_descriptors.study.settings import SearchSettings
 from nhc_descriptors.study.workers import Workers
-from nhc_descriptors.study.workflow import SearchSettings, Workflow, load_workflow
+from nhc_descriptors.study.workflow import Workflow, load_workflow
 
 
 class Built(NamedTuple):
@@ -42,9 +43,10 @@ def build(
     if chosen.search.builder == "aarontools":
         extra_version("AaronTools")
     workers = Workers(jobs, chosen.limits.job_seconds)
-    work = [(ligand, all_species()[name]) for ligand in found for name in LIGAND_SPECIES]
+    work = [(ligand, name) for ligand in found for name in chosen.species_names]
 
-    async def one(ligand: Ligand, species: Species) -> Geometry | Failure:
+    async def one(ligand: Ligand, name: str) -> Geometry | Failure:
+        species = all_species()[name]
         try:
             geometry = await workers.call(_built_geometry, ligand.smiles, species, chosen.seed, chosen.search.builder)
         except NhcError as error:
@@ -58,11 +60,13 @@ def build(
         return await asyncio.gather(*(one(*item) for item in work))
 
     built = Built({}, [*map(Failure.of_input, refusals)])
-    for (ligand, species), outcome in zip(work, workers.drive(everything()), strict=True):
+    with with_species(chosen.species):
+        outcomes = workers.drive(everything())
+    for (ligand, name), outcome in zip(work, outcomes, strict=True):
         if isinstance(outcome, Failure):
             built.failures.append(outcome)
         else:
-            built.structures.setdefault(ligand.name, {})[species.name] = outcome.to_atoms()
+            built.structures.setdefault(ligand.name, {})[name] = outcome.to_atoms()
     return built
 
 
@@ -78,16 +82,18 @@ def search_conformers(
 
     With ``output``, they are also written there in CREST's layout.
     """
-    found, template, chosen = resolve_one(ligand), ligand_species(species), load_workflow(workflow, settings)
+    found, chosen = resolve_one(ligand), load_workflow(workflow, settings)
+    species = chosen.named(species)
     if output is not None and Path(output).is_dir():
         raise InputError(f"{output}: is a folder; give a file name such as conformers.xyz")
     workers = Workers(1, chosen.limits.job_seconds)
     needed_versions(chosen)
-    arguments = (found.smiles, template, chosen.seed, chosen.search, chosen.conformers.candidates)
     try:
-        conformers = workers.drive(workers.call(_searched, *arguments))
+        with with_species(chosen.species):
+            arguments = (found.smiles, all_species()[species], chosen.seed, chosen.search, chosen.conformers.candidates)
+            conformers = workers.drive(workers.call(_searched, *arguments))
     except NhcError as error:
-        raise type(error)(f"{found.name}, {template.name}: {error}") from error
+        raise type(error)(f"{found.name}, {species}: {error}") from error
     if output is not None:
         write_atomically(Path(output), ensemble_text(conformers))
     return [

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from nhc_descriptors.core.errors import NhcError
 from nhc_descriptors.core.files import digest, write_atomically
-from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.study.workers import Pool
 
 T = TypeVar("T")
 
@@ -24,23 +24,20 @@ def json_codec(kind: Any) -> TypeAdapter[Any]:
 
 
 class Store:
-    """Runs typed functions in workers, and never the same call twice."""
+    """Runs typed functions in workers, and never the same call twice. The workers need not see its folder."""
 
-    def __init__(self, folder: Path, workers: Workers, versions: str) -> None:
+    def __init__(self, folder: Path, workers: Pool, versions: str) -> None:
         self._folder, self._workers, self._versions = folder, workers, versions
-        self._running: dict[Path, asyncio.Future[list[str]]] = {}
+        self._running: dict[Path, asyncio.Future[list[Any]]] = {}
 
     async def result(self, function: Callable[..., T], *arguments: Any) -> T:
         path = self._path(function, arguments)
         if stored := _stored(function, path):
             return cast(T, stored[0])
         if path not in self._running:
-            self._running[path] = asyncio.ensure_future(
-                self._workers.call(_run_and_keep, function, [(arguments, path)])
-            )
+            self._running[path] = asyncio.ensure_future(self._run_and_keep(function, [(arguments, path)]))
             self._running[path].add_done_callback(lambda _: self._running.pop(path))
-        # A fresh result is read from its stored text too, so that a resumed run cannot differ.
-        return cast(T, _codecs(function)[1].validate_json((await self._running[path])[0])[0])
+        return cast(T, (await self._running[path])[0])
 
     async def each(
         self,
@@ -51,7 +48,8 @@ class Store:
     ) -> list[T | NhcError]:
         """Many quick calls, handed to the workers ``batch`` at a time. Each gives its result or its error."""
         results: list[Any] = [None] * len(calls)
-        turns = asyncio.Semaphore(2 * self._workers.count)
+        cores = await self._workers.capacity()
+        turns = asyncio.Semaphore(2 * cores)
 
         async def work(numbers: range) -> None:
             async with turns:
@@ -63,9 +61,9 @@ class Store:
                     else:
                         missing[n] = (calls[n], path)
                 with suppress(NhcError):  # one by one below, which finds the call that failed
-                    texts = await self._workers.call(_run_and_keep, function, [*missing.values()]) if missing else []
-                    for n, text in zip(list(missing), texts, strict=True):
-                        results[n] = _codecs(function)[1].validate_json(text)[0]
+                    fresh = await self._run_and_keep(function, [*missing.values()]) if missing else []
+                    for n, result in zip(list(missing), fresh, strict=True):
+                        results[n] = result
                         del missing[n]
                 for n in missing:
                     try:
@@ -74,9 +72,16 @@ class Store:
                         results[n] = error
             advance(len(numbers) / len(calls))
 
-        size = max(1, min(batch, len(calls) // self._workers.count))
+        size = max(1, min(batch, len(calls) // cores))
         await asyncio.gather(*(work(range(len(calls))[first : first + size]) for first in range(0, len(calls), size)))
         return results
+
+    async def _run_and_keep(self, function: Callable[..., T], calls: list[tuple[tuple[Any, ...], Path]]) -> list[T]:
+        texts = await self._workers.call(_as_texts, function, [arguments for arguments, _ in calls])
+        for text, (_, path) in zip(texts, calls, strict=True):
+            write_atomically(path, text)
+        # A fresh result is read from its stored text too, so that a resumed run cannot differ.
+        return [_codecs(function)[1].validate_json(text)[0] for text in texts]
 
     def _path(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Path:
         key = digest(f"{function.__name__} {self._versions} {_codecs(function)[0].dump_json((arguments,)).decode()}")
@@ -96,9 +101,5 @@ def _codecs(function: Callable[..., Any]) -> tuple[TypeAdapter[Any], TypeAdapter
     return json_codec(GenericAlias(tuple, tuple(parameters))), json_codec(returned)
 
 
-def _run_and_keep(function: Callable[..., Any], calls: list[tuple[tuple[Any, ...], Path]]) -> list[str]:
-    texts = []
-    for arguments, path in calls:
-        texts.append(_codecs(function)[1].dump_json((function(*arguments),)).decode())
-        write_atomically(path, texts[-1])
-    return texts
+def _as_texts(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> list[str]:
+    return [_codecs(function)[1].dump_json((function(*arguments),)).decode() for arguments in calls]

@@ -6,18 +6,40 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import loky
 
 from nhc_descriptors.core.errors import CalculationError, InputError, NhcError
 from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
 from nhc_descriptors.engines.programs import SCRATCH_VARIABLE, SECONDS_VARIABLE
+from nhc_descriptors.structures.species import Species, added_species, with_species
 
 T = TypeVar("T")
+_IDLE_SECONDS = 600  # a cluster's worker outlives the run, and should give the memory back
+
+
+class Pool(Protocol):
+    """Where jobs run."""
+
+    async def capacity(self) -> int:
+        """How many jobs can run at once, just now."""
+
+    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """The function's result. Whatever goes wrong with this one job becomes an `NhcError`."""
+
+
+async def in_turns(work: Callable[[T], Coroutine[Any, Any, None]], items: Iterable[T], pool: Pool) -> None:
+    """Enough items at once to keep every worker busy, and no more, so that results come in steadily."""
+    running: set[asyncio.Task[None]] = set()
+    async with asyncio.TaskGroup() as tasks:
+        for item in items:
+            while len(running) >= await pool.capacity():
+                _, running = await asyncio.wait(running, timeout=5, return_when=asyncio.FIRST_COMPLETED)
+            running.add(tasks.create_task(work(item)))
 
 
 class Workers:
@@ -43,21 +65,23 @@ class Workers:
             task = asyncio.ensure_future(work, loop=loop)
             try:
                 return thread.submit(loop.run_until_complete, task).result()
-            except ExceptionGroup as group:  # one cause, such as a full disk, met by several tasks
-                raise group.exceptions[0] from None
+            except ExceptionGroup as group:
+                raise first_cause(group) from None
             finally:
                 loop.call_soon_threadsafe(task.cancel)
                 thread.submit(self._close, loop).result()
 
+    async def capacity(self) -> int:
+        return self.count
+
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """The function's result, from a worker. Whatever goes wrong there becomes an `NhcError`."""
         async with self._slots:
             worker = self._idle.pop() if self._idle else _new_worker(self._environment)
             healthy = False
             try:
                 async with asyncio.timeout(self._job_seconds if self._job_seconds < math.inf else None):
                     # Shielded, since loky fails a killed worker's job and trips over one that is cancelled.
-                    job = asyncio.wrap_future(worker.submit(function, *arguments))
+                    job = asyncio.wrap_future(worker.submit(_knowing, added_species(), function, *arguments))
                     job.add_done_callback(lambda done: done.cancelled() or done.exception())
                     result: T = await asyncio.shield(job)
                 healthy = True
@@ -90,9 +114,19 @@ class Workers:
         loop.close()
 
 
+def first_cause(error: Exception) -> Exception:
+    """Several tasks meet one cause, such as a full disk."""
+    return first_cause(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
+
+
+def _knowing(species: tuple[Species, ...], function: Callable[..., T], *arguments: Any) -> T:
+    with with_species(species):
+        return function(*arguments)
+
+
 def _new_worker(environment: dict[str, str]) -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
-        1, env=worker_environment() | environment, initializer=_prepare, initargs=(os.getpid(),)
+        1, timeout=_IDLE_SECONDS, env=worker_environment() | environment, initializer=_prepare, initargs=(os.getpid(),)
     )
 
 

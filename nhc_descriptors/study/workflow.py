@@ -6,112 +6,83 @@ import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, digest, read_text
-from nhc_descriptors.engines.levels import GAS, XtbLevel
+from nhc_descriptors.core.files import PathLike, as_list, digest, read_text
+from nhc_descriptors.engines.levels import GAS
+from nhc_descriptors.structures.species import LIGAND_SPECIES, Species
+from nhc_descriptors.structures.templates import read_species
+from nhc_descriptors.study import settings as sections
 
 #: Raise when a change to the code changes a geometry or a calculation. Stored results are then not reused.
 METHOD_VERSION = 2
 #: Raise when a change to the code changes what a descriptor column holds.
 DEFINITIONS_VERSION = 1
 DEFAULT_WORKFLOW, PAPER_WORKFLOW = "xtb", "paper"
-_LICENSED = ("turbomole.", "cosmotherm.")
-
-Positive = Annotated[float, Field(gt=0)]
-#: One word of another program's input, which must not be able to end its line or its quotes.
-Keyword = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.,+*()-]*$", max_length=60, coerce_numbers_to_str=True)]
-Functional = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
-Solvent = Literal[
-    "acetone", "acetonitrile", "aniline", "benzaldehyde", "benzene", "chloroform", "cs2", "dichloromethane",
-    "diethylether", "dioxane", "dmf", "dmso", "ethanol", "ethylacetate", "furan", "hexadecane", "hexane",
-    "methanol", "nitromethane", "octanol", "phenol", "thf", "toluene", "water",
-]  # fmt: skip
+#: Each group of optional sections, by the shipped workflow that holds its defaults.
+_OPTIONAL = {
+    "paper": ("turbomole.", "cosmotherm."),
+    "pyscf": ("pyscf.",),
+    "cpcmx": ("cpcmx.",),
+    "cluster": ("cluster.",),
+}
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Levels(BaseModel):
+    """The names of the levels of the plain columns, of the conformers' ranking and of their geometries."""
+
+    main: str
+    ranking: str
+    geometry: str
 
 
-class SearchSettings(_Section):
-    effort: Annotated[float, Field(gt=0, le=1000)]
-    window: Positive
-    # A study that was stored without these had their defaults.
-    builder: Literal["builtin", "aarontools"] = "builtin"
-    program: Literal["builtin", "crest"] = "builtin"
-    crest_mode: Literal["default", "quick", "squick", "mquick"] = "default"
-
-
-class ConformerSettings(_Section):
-    candidates: Annotated[int, Field(ge=1, le=1000)]
-    refined: Annotated[int, Field(ge=0)]
-    representatives: Annotated[int, Field(ge=1, le=1000)]
-    lowest: Annotated[int, Field(ge=0)]
-    window: Annotated[float, Field(ge=0)]
-    temperature: Positive
-    optimiser: Literal["builtin", "xtb"] = "builtin"
-
-
-class PropertySettings(_Section):
-    dielectric: Annotated[float, Field(ge=1)]
-    solvents: tuple[Solvent, ...]
-
-    @property
-    def main_level(self) -> XtbLevel:
-        return GAS if self.dielectric == 1 else XtbLevel(dielectric=self.dielectric)
-
-    @property
-    def full_levels(self) -> list[XtbLevel]:
-        """The levels that get every property: the main one first, then the gas phase."""
-        return list(dict.fromkeys([self.main_level, GAS]))
-
-
-class StericSettings(_Section):
-    radii: Annotated[tuple[Annotated[float, Field(ge=0.5, le=20)], ...], Field(min_length=1)]
-
-
-class TurbomoleSettings(_Section):
-    optimisation_functional: Functional
-    optimisation_basis: Keyword
-    functionals: Annotated[tuple[Functional, ...], Field(min_length=1)]
-    basis: Keyword
-    grid: Keyword
-    dielectric: Annotated[float, Field(ge=1)]
-
-
-class CosmothermSettings(_Section):
-    solvents: tuple[Keyword, ...]
-    temperature: Positive
-    parameters: Keyword
-    database: Keyword
-    basis: Keyword
-
-
-class Limits(_Section):
-    job_seconds: Positive
-
-
-class Workflow(_Section):
+class Workflow(sections.Section):
     """All settings of a study. ``workflows/xtb.toml`` explains each and holds the defaults."""
 
     seed: Annotated[int, Field(ge=0)]
-    search: SearchSettings
-    conformers: ConformerSettings
-    properties: PropertySettings
-    sterics: StericSettings
-    limits: Limits
+    search: sections.SearchSettings
+    conformers: sections.ConformerSettings
+    properties: sections.PropertySettings
+    sterics: sections.StericSettings
+    limits: sections.Limits
     #: With these, xTB only gives the starts, and the descriptors come from these programs.
-    turbomole: TurbomoleSettings | None = None
-    cosmotherm: CosmothermSettings | None = None
+    turbomole: sections.TurbomoleSettings | None = None
+    cosmotherm: sections.CosmothermSettings | None = None
+    pyscf: sections.PyscfSettings | None = None
+    cpcmx: sections.CpcmxSettings | None = None
+    species: tuple[Species, ...] = ()
+    plugins: sections.PluginSettings = sections.PluginSettings()
+    #: A study does not store it: it describes a machine, and holds commands that opening a study must not run.
+    cluster: sections.ClusterSettings | None = None
 
     @property
     def fingerprint(self) -> str:
         """Equal for two tables whose columns mean the same, whatever their seeds."""
-        method = self.model_dump_json(exclude={"seed", "limits"}, exclude_defaults=True)
+        left_out: dict[str, Any] = dict.fromkeys(("seed", "limits", "cluster"), True)
+        if self.search.program == "library":  # its conformers are those of the built-in search
+            left_out["search"] = {"program"}
+        method = self.model_dump_json(exclude=left_out, exclude_defaults=True)
         return digest(f"{METHOD_VERSION} {DEFINITIONS_VERSION} {method}", 12)
+
+    @property
+    def species_names(self) -> list[str]:
+        return [*LIGAND_SPECIES, *(species.name for species in self.species)]
+
+    def named(self, species: str) -> str:
+        """A species' name, given in any letter case."""
+        if species.lower() not in self.species_names:
+            raise InputError(f"unknown species {species!r}; choose from {', '.join(self.species_names)}")
+        return species.lower()
+
+    @property
+    def levels(self) -> Levels:
+        if not self.pyscf:
+            return Levels(main=self.properties.main_level.name, ranking=GAS.name, geometry=GAS.name)
+        main = self.pyscf.levels[0]
+        return Levels(main=main.name, ranking=main.in_gas.name, geometry=(self.pyscf.optimisation_level or GAS).name)
 
 
 def load_workflow(
@@ -119,14 +90,19 @@ def load_workflow(
 ) -> Workflow:
     """A shipped workflow by name, or a file, with ``settings`` such as ``{"search.effort": 2}`` on top."""
     defaults = _flattened(_read(DEFAULT_WORKFLOW))
-    licensed = {key: value for key, value in _flattened(_read(PAPER_WORKFLOW)).items() if key.startswith(_LICENSED)}
-    known = [*defaults, *licensed]
+    optional = [
+        {key: value for key, value in _flattened(_read(name)).items() if key.startswith(prefixes)}
+        for name, prefixes in _OPTIONAL.items()
+    ]
+    known = defaults | {key: value for group in optional for key, value in group.items()}
     if isinstance(workflow, Workflow):
         given = _flattened(workflow.model_dump(exclude_none=True))
     else:
-        given = _flattened(_read(workflow or DEFAULT_WORKFLOW))
-    given |= _flattened(settings or {})
-    values = defaults | (licensed if licensed.keys() & given else {}) | given
+        given = _with_templates(_flattened(_read(workflow or DEFAULT_WORKFLOW)), Path(workflow or "").parent)
+    given |= _with_templates(_flattened(settings or {}), Path())
+    values = (
+        defaults | {key: value for group in optional if group.keys() & given for key, value in group.items()} | given
+    )
     nested: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, bool):  # pydantic would read it as 0 or 1
@@ -135,13 +111,31 @@ def load_workflow(
             close = [name for name in known if name.endswith(f".{key}")] or difflib.get_close_matches(key, known, 1)
             hint = f"did you mean {' or '.join(close)}?" if close else f"the settings are {', '.join(known)}"
             raise InputError(f"unknown setting {key!r}; {hint}")
+        if isinstance(known[key], list) and isinstance(value, str | int | float):
+            value = [value]
         section, _, name = key.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[name] = value
     try:
-        return Workflow.model_validate(nested)
+        return _consistent(Workflow.model_validate(nested))
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, e['loc'][:2]))} = {e['input']!r}: {e['msg']}" for e in error.errors()]
         raise InputError(f"bad setting {'; '.join(problems)}") from None
+
+
+def _with_templates(values: dict[str, object], folder: Path) -> dict[str, object]:
+    """A workflow holds its species themselves, so that a study needs their files no more."""
+    if "species" not in values:
+        return values
+    items = as_list(values["species"])
+    return values | {"species": [read_species(folder / i) if isinstance(i, str | os.PathLike) else i for i in items]}
+
+
+def _consistent(workflow: Workflow) -> Workflow:
+    if workflow.turbomole and (workflow.pyscf or workflow.cpcmx or workflow.plugins.engines):
+        raise InputError("the [turbomole] settings do not combine with [pyscf], [cpcmx] or an engine plugin")
+    if len(set(workflow.species_names)) < len(workflow.species_names):
+        raise InputError("two species' template files have the same name")
+    return workflow
 
 
 def _read(workflow: PathLike) -> dict[str, Any]:

@@ -83,9 +83,16 @@ solvation() {
     [ "$(grep -cs 'END job' job.out)" = "$(grep -c 'tk=' job.inp)" ] || fail "COSMOtherm has not finished"
 }
 
-run_conformer() {
+# The lock ends with the last process that holds it, so a killed job leaves none.
+run_conformer() (
     conformer=$1
     [ -f "$conformer/steps" ] || { echo "$conformer: not a prepared conformer" >&2; return 1; }
+    exec 9>> "$conformer/.lock"
+    if command -v flock > /dev/null; then
+        flock -n 9
+        [ $? != 1 ] || { echo "$conformer: $(cat "$conformer/.holder") is running it" >&2; return 1; }
+    fi
+    echo "${SLURM_JOB_ID:+job $SLURM_JOB_ID, }process $$ on $(uname -n)" > "$conformer/.holder"
     result=0
     while read -r step folder first second; do
         [ -f "$conformer/$folder/.$step.done" ] && continue
@@ -95,7 +102,7 @@ run_conformer() {
         fi
     done < "$conformer/steps"
     return $result
-}
+)
 
 status=0
 if [ "$#" = 0 ]; then

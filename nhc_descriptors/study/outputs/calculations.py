@@ -8,9 +8,9 @@ from nhc_descriptors.core.calculation import Calculation, Orbitals
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.parsers.level import slug
 from nhc_descriptors.parsers.record import Record, same_structure
-from nhc_descriptors.study.folder import Levels
 from nhc_descriptors.study.outputs.joining import Group
 from nhc_descriptors.study.outputs.levels import LevelNames, energies_of, in_order, is_ground_state
+from nhc_descriptors.study.workflow import Levels
 
 _RS_PROPERTIES = {
     "area": "cavity_area",

@@ -12,7 +12,7 @@ from nhc_descriptors.parsers.record import Record
 from nhc_descriptors.parsers.turbomole.ibo import ibo_analysis
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import LIGAND_SPECIES, all_species
-from nhc_descriptors.study.workflow import StericSettings
+from nhc_descriptors.study.settings import StericSettings
 
 _MOST_ATOMS = 1000
 
@@ -55,6 +55,8 @@ def intrinsic_orbitals(record: Record, is_free_carbene: bool) -> tuple[Floats, O
     return ibo_analysis(record, [perceive(record.geometry).roles["C2"]] if is_free_carbene else [])
 
 
-def conformer_values(calculations: list[Calculation], settings: StericSettings, version: int) -> dict[str, float]:
+def conformer_values(
+    calculations: list[Calculation], settings: StericSettings, plugins: tuple[str, ...], version: str
+) -> dict[str, float]:
     """``version`` is that of the definitions, for the key."""
-    return describe(calculations, settings.radii)
+    return describe(calculations, settings.radii, plugins)

@@ -10,8 +10,9 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, as_list
 from nhc_descriptors.ligands.sources import LigandSources, resolve_some
 from nhc_descriptors.parsers.discovery import Source, find_sources
+from nhc_descriptors.structures.species import with_species
 from nhc_descriptors.study.folder import Manifest, Parsed, Study
-from nhc_descriptors.study.installed import library_versions
+from nhc_descriptors.study.installed import is_late, library_versions, plugin_versions
 from nhc_descriptors.study.outputs.tabulating import tabulate
 from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.study.workers import Workers
@@ -65,7 +66,9 @@ def parse(
     chosen = load_workflow(workflow or (stored.workflow if stored else None), settings)
     manifest = Manifest.of(
         chosen,
-        (stored.programs if stored else {}) | library_versions(),
+        {name: found for name, found in (stored.programs if stored else {}).items() if not is_late(name)}
+        | library_versions()
+        | plugin_versions("descriptors", chosen.plugins.descriptors),
         ligands=[],
         refused=[*map(Failure.of_input, refusals)],
         parsed=wanted,
@@ -74,7 +77,7 @@ def parse(
     workers = Workers(jobs, chosen.limits.job_seconds)
     # A study of the paper's workflow keeps the ligands whose jobs have not run yet.
     expected = {ligand: [] for ligand in stored.ligands} if stored and stored.workflow.turbomole else {}  # type: ignore[var-annotated]
-    with study.held():
+    with study.held(), with_species(chosen.species):
         if not stored:  # so that an interrupted first attempt can be resumed
             study.save_manifest(manifest.model_copy(update={"parsed": Parsed()}))
         workers.drive(tabulate(study, manifest, sources, workers, progress, expected))

@@ -8,9 +8,9 @@ from nhc_descriptors.conformers.selection import distinct
 from nhc_descriptors.conformers.shapes import twin
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.parsers.record import Refused
-from nhc_descriptors.study.folder import Levels
 from nhc_descriptors.study.outputs.joining import Group, Groups
 from nhc_descriptors.study.outputs.levels import LevelNames, energies_of, geometry_levels, is_ground_state
+from nhc_descriptors.study.workflow import Levels
 
 #: A file, what became of it, and why.
 Verdict = tuple[str, Literal["failed", "rejected"], str]

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from nhc_descriptors.descriptors.energy import REFERENCES
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.parsers.record import Refused
-from nhc_descriptors.structures.species import LIGAND_SPECIES, all_species
-from nhc_descriptors.study.folder import Levels, Parsed
+from nhc_descriptors.structures.species import all_species, ligand_species
+from nhc_descriptors.study.folder import Parsed
 from nhc_descriptors.study.outputs.calculations import all_energies, contents
 from nhc_descriptors.study.outputs.joining import Group, Groups
 from nhc_descriptors.study.outputs.levels import UNKNOWN_GEOMETRY_LEVEL, LevelNames, choose_levels, energies_of
 from nhc_descriptors.study.outputs.naming import Neighbourhood, named
 from nhc_descriptors.study.outputs.selection import Selector, Verdict, without_fragments
 from nhc_descriptors.study.results import Failure
+from nhc_descriptors.study.workflow import Levels
 
 _STRAIN = "energy of the bound NHC"
 
@@ -65,7 +66,7 @@ class Survey:
         self._species = {species for (smiles, species), kept in self._conformers.items() if smiles and kept}
 
     def conformers(self, ligand: Ligand) -> dict[str, list[Group]]:
-        found = {species: self._conformers.get((self.ligands[ligand], species), []) for species in LIGAND_SPECIES}
+        found = {species: self._conformers.get((self.ligands[ligand], species), []) for species in ligand_species()}
         return {species: kept for species, kept in found.items() if kept}
 
     def references(self) -> dict[str, dict[str, float]]:
@@ -76,7 +77,7 @@ class Survey:
     def general_failures(self) -> list[Failure]:
         """Those of no one ligand."""
         failures = [*self._failures("", "")]
-        for name in LIGAND_SPECIES:
+        for name in ligand_species():
             if self._species and name not in self._species:
                 failures.append(Failure("", name, "", "undefined", "no ligand has this species, so it has no columns"))
         references = self.references()
@@ -88,7 +89,7 @@ class Survey:
 
     def failures(self, ligand: Ligand) -> list[Failure]:
         failures, conformers = [*self._failures(ligand.name, self.ligands[ligand])], self.conformers(ligand)
-        for species in LIGAND_SPECIES:
+        for species in ligand_species():
             if species not in conformers and (species in self._species or not self._species):
                 failures.append(
                     Failure(ligand.name, species, "", "failed", f"no conformer at {self.levels.main or 'any level'}")

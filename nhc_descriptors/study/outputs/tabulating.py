@@ -12,6 +12,7 @@ from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, NhcError
 from nhc_descriptors.core.files import digest
+from nhc_descriptors.core.plugins import installed
 from nhc_descriptors.descriptors.table import Described, aggregate
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.parsers.discovery import Source
@@ -20,6 +21,7 @@ from nhc_descriptors.parsers.sources import PARSER_VERSION, read_source
 from nhc_descriptors.parsers.turbomole.ibo import NEEDS_PYSCF, can_compute_ibo
 from nhc_descriptors.study.export import write_tables
 from nhc_descriptors.study.folder import Manifest, Study
+from nhc_descriptors.study.installed import plugin_versions
 from nhc_descriptors.study.outputs import jobs
 from nhc_descriptors.study.outputs.calculations import (
     all_energies,
@@ -32,8 +34,7 @@ from nhc_descriptors.study.outputs.levels import energies_of
 from nhc_descriptors.study.outputs.survey import Survey
 from nhc_descriptors.study.results import Failure, LigandResult, Progress
 from nhc_descriptors.study.store import Store
-from nhc_descriptors.study.workers import Workers
-from nhc_descriptors.study.workflow import DEFINITIONS_VERSION
+from nhc_descriptors.study.workers import Workers, in_turns
 
 _SHARES = {"reading": 0.2, "identifying": 0.1, "describing": 0.7}
 
@@ -50,7 +51,9 @@ async def tabulate(
     wanted, workflow = manifest.parsed, manifest.workflow
     assert wanted
     readers = {name: version(name) for name in ("cclib", *["pyscf"] * can_compute_ibo())}
-    store = Store(study.path / "calculations", workers, json.dumps([PARSER_VERSION, manifest.programs, readers]))
+    readers |= plugin_versions("parsers", installed("parsers"))
+    versions = [PARSER_VERSION, manifest.versions, readers, [each.model_dump() for each in workflow.species]]
+    store = Store(study.path / "calculations", workers, json.dumps(versions))
     done, finished, total = 0.0, 0, 0
 
     def advancing(stage: str) -> Callable[[float], None]:
@@ -78,34 +81,32 @@ async def tabulate(
     describer = _Describer(survey, store, manifest)
     manifest = manifest.model_copy(
         update={
-            "fingerprint": digest(json.dumps([DEFINITIONS_VERSION, method]), 12),
+            "fingerprint": digest(json.dumps([manifest.definitions, method]), 12),
             "ligands": list((expected | found | expected).values()),
             "parsed": wanted.model_copy(
                 update={"levels": survey.levels, "found": survey.found_levels, "readers": readers}
             ),
         }
     )
-    results: dict[Ligand, LigandResult] = {}
-    turns, total = asyncio.Semaphore(workers.count), len(manifest.ligands)
+    total = len(manifest.ligands)
 
     async def finish(ligand: Ligand) -> None:
         nonlocal finished
-        async with turns:
-            if ligand.name in found:
-                result, conformers = await describer.result(found[ligand.name], earlier.get(ligand, []))
-            else:
-                absent = [Failure(ligand.name, "", "output", "failed", "no output of this ligand was found")]
-                explained = any(failure.status == "failed" for failure in earlier[ligand])
-                result, conformers = LigandResult.of({}, {}, earlier[ligand] + absent * (not explained)), {}
+        if ligand.name in found:
+            result, conformers = await describer.result(found[ligand.name], earlier.get(ligand, []))
+        else:
+            absent = [Failure(ligand.name, "", "output", "failed", "no output of this ligand was found")]
+            explained = any(failure.status == "failed" for failure in earlier[ligand])
+            result, conformers = LigandResult.of({}, {}, earlier[ligand] + absent * (not explained)), {}
         study.save(manifest, ligand, result, conformers)
-        results[ligand], finished = result, finished + 1
+        finished += 1
         advancing("describing")(1 / total)
 
-    await asyncio.gather(*map(finish, manifest.ligands))
+    await in_turns(finish, manifest.ligands, workers)
     general += [Failure("", "", "descriptors", "undefined", NEEDS_PYSCF)] * describer.lacked_pyscf
     manifest = manifest.model_copy(update={"refused": manifest.refused + general})
     study.save_manifest(manifest)
-    write_tables(study.path, manifest, results)
+    write_tables(study, manifest)
 
 
 async def _survey(
@@ -137,6 +138,7 @@ class _Describer:
     def __init__(self, survey: Survey, store: Store, manifest: Manifest) -> None:
         self._survey, self._store, self._workflow = survey, store, manifest.workflow
         self._ibo = manifest.parsed.ibo if manifest.parsed else "none"
+        self._definitions, self._plugins = manifest.definitions, manifest.workflow.plugins.descriptors
         self._references = survey.references()
         self.lacked_pyscf = False
 
@@ -148,7 +150,9 @@ class _Describer:
         for species, groups in survey.conformers(ligand).items():
             causes: list[str] = []
             inputs = await asyncio.gather(*(self._calculations(group, causes) for group in groups))
-            calls = [(calculations, self._workflow.sterics, DEFINITIONS_VERSION) for calculations in inputs]
+            calls = [
+                (calculations, self._workflow.sterics, self._plugins, self._definitions) for calculations in inputs
+            ]
             for group, values in zip(groups, await self._store.each(jobs.conformer_values, calls, 10), strict=True):
                 if isinstance(values, NhcError):
                     causes.append(f"{group.path}: {values}")
@@ -163,7 +167,9 @@ class _Describer:
             failures += [Failure(ligand.name, species, "descriptors", "failed", cause) for cause in causes]
         others = sorted({level for group in described.values() for each in group for level in each.energies})
         temperature = self._workflow.conformers.temperature
-        ensembles, row = aggregate(described, self._references, [levels.main, *others], levels.ranking, temperature)
+        ensembles, row = aggregate(
+            described, self._references, [levels.main, *others], levels.ranking, temperature, self._plugins
+        )
         for species, ensemble in ensembles.items():
             gaps = np.flatnonzero(np.isnan(ensemble.values).any(axis=0))
             if empty := dict.fromkeys(ensemble.names[n].split("__")[0] for n in gaps):

@@ -1,22 +1,21 @@
 """Writing a study's conformers out as jobs: the call behind ``nhc prepare``."""
 
-import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from nhc_descriptors.conformers.selection import representatives
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike
-from nhc_descriptors.core.structure_files import read_ensemble
+from nhc_descriptors.core.files import PathLike, read_text
 from nhc_descriptors.descriptors.energy import REFERENCES
 from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.structures.species import with_species
 from nhc_descriptors.study.folder import Manifest, Study
 from nhc_descriptors.study.pipeline import Pipeline, lowest_of_template
 from nhc_descriptors.study.protocol.writing import SCRIPT, Starts, write_jobs
 from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.study.store import Store
-from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.study.workers import Pool, Workers, in_turns
 from nhc_descriptors.study.workflow import PAPER_WORKFLOW, Workflow, load_workflow
 
 JOBS_FOLDER = "jobs"
@@ -36,32 +35,35 @@ def prepare(
     *,
     workflow: PathLike | Workflow | None = None,
     settings: Mapping[str, object] | None = None,
+    template: PathLike | None = None,
     jobs: int | None = None,
 ) -> Prepared:
     """Write TURBOMOLE and COSMOtherm jobs for the study's conformers, in ``output`` or in its own ``jobs`` folder.
 
-    The settings are those of the study if it has any for these programs, and else the paper's.
+    The settings are those of the study if it has any for these programs, and else the paper's. ``template``
+    replaces that of the Slurm array script.
     """
     opened = study if isinstance(study, Study) else Study.open(Path(study).absolute())
     manifest = opened.manifest()
     chosen = load_workflow(workflow or (manifest.workflow if manifest.workflow.turbomole else PAPER_WORKFLOW), settings)
     if not chosen.turbomole:
         raise InputError(f"the workflow {workflow} has no [turbomole] settings; `paper` has")
+    array_template = read_text(Path(template)) if template else None
     folder = Path(output) if output else opened.path / JOBS_FOLDER
     workers = Workers(jobs, chosen.limits.job_seconds, opened.path / "scratch")
     store = Store(opened.path / "calculations", workers, manifest.versions)
 
     async def gathered() -> tuple[dict[Ligand, Starts], list[Failure], Starts]:
         if manifest.workflow.turbomole:  # its stored ensembles are results of these jobs, not their starts
-            starts, failures = await searched_starts(opened, manifest, store, workers.count)
+            starts, failures = await searched_starts(opened, manifest, store, workers)
             return starts, [each for found in failures.values() for each in found], await reference_starts(store)
         return *_stored_starts(opened, manifest, chosen), await reference_starts(store)
 
-    with opened.held():
+    with opened.held(), with_species(manifest.workflow.species):
         starts, failures, references = workers.drive(gathered())
         if not starts:
             raise InputError(f"{opened.path}: no ligand has conformers yet; run the study first")
-        written = write_jobs(folder, chosen, starts, references)
+        written = write_jobs(folder, chosen, starts, references, array_template)
     return Prepared(folder / SCRIPT, [name for names in written.values() for name in names], failures)
 
 
@@ -71,34 +73,33 @@ async def reference_starts(store: Store) -> Starts:
 
 
 async def searched_starts(
-    study: Study, manifest: Manifest, store: Store, at_once: int, progress: Progress | None = None
+    study: Study, manifest: Manifest, store: Store, pool: Pool, progress: Progress | None = None
 ) -> tuple[dict[Ligand, Starts], dict[Ligand, list[Failure]]]:
-    turns = asyncio.Semaphore(at_once)
+    starts: dict[Ligand, Starts] = {ligand: {} for ligand in manifest.ligands}
+    failures: dict[Ligand, list[Failure]] = {ligand: [] for ligand in manifest.ligands}
 
-    async def search(ligand: Ligand) -> tuple[Starts, list[Failure]]:
-        async with turns:
-            if progress:
-                progress(0.0, 0, len(manifest.ligands))
-            conformers, failures = await Pipeline(ligand, study, manifest, store, lambda share: None).conformers()
-        return {species: [each.geometry for each in found] for species, found in conformers.items()}, failures
+    async def search(ligand: Ligand) -> None:
+        if progress:
+            progress(0.0, 0, len(manifest.ligands))
+        conformers, failures[ligand] = await Pipeline(ligand, study, manifest, store, lambda share: None).conformers()
+        starts[ligand] = {species: [each.geometry for each in found] for species, found in conformers.items()}
 
-    found = dict(zip(manifest.ligands, await asyncio.gather(*map(search, manifest.ligands)), strict=True))
-    return {each: starts for each, (starts, _) in found.items()}, {each: failed for each, (_, failed) in found.items()}
+    await in_turns(search, manifest.ligands, pool)
+    return starts, failures
 
 
 def _stored_starts(study: Study, manifest: Manifest, workflow: Workflow) -> tuple[dict[Ligand, Starts], list[Failure]]:
     starts: dict[Ligand, Starts] = {}
     failures = []
     count, lowest = workflow.conformers.representatives, workflow.conformers.lowest
+    summaries = study.summaries(manifest)
     for ligand in manifest.ligands:
-        result = study.result(manifest, ligand)
+        result = summaries.get(ligand)
         if not result or not result.complete:
             cause = "its conformers are not all there; `nhc status` says why"
             failures.append(Failure(ligand.name, "", "prepare", "failed", cause))
-        if result and result.ensembles:
-            ensembles = {
-                name: read_ensemble(study.ligand_folder(ligand.name) / f"{name}.xyz") for name in result.ensembles
-            }
+        if result and result.counts:
+            ensembles = {name: study.stored_conformers(ligand.name, name) for name in result.counts}
             # A parsed ensemble can be large, where a run has thinned its own.
             starts[ligand] = {
                 name: [each.geometry for each in (representatives(found, count, lowest) if manifest.parsed else found)]

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from nhc_descriptors.core.errors import NhcError
@@ -15,19 +16,28 @@ from nhc_descriptors.study.protocol.steps import main_level
 from nhc_descriptors.study.protocol.writing import SCRIPT, write_jobs
 from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.study.store import Store
-from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.study.workers import Pool, Workers
 
 
-async def run_protocol(study: Study, manifest: Manifest, workers: Workers, progress: Progress | None) -> None:
+async def run_protocol(
+    study: Study,
+    manifest: Manifest,
+    workers: Workers,
+    pool: AbstractAsyncContextManager[Pool],
+    progress: Progress | None,
+) -> None:
+    """The ``pool`` searches. The jobs' folders are on this machine, so its own ``workers`` run and read them."""
     assert manifest.workflow.turbomole
     wanted = Parsed(
         folders=[JOBS_FOLDER], names=manifest.ligands, preferred_level=main_level(manifest.workflow.turbomole)
     )
     manifest = manifest.model_copy(update={"parsed": wanted})
     study.save_manifest(manifest)
-    store, folder = Store(study.path / "calculations", workers, manifest.versions), study.path / JOBS_FOLDER
-    starts, failures = await searched_starts(study, manifest, store, workers.count, progress)
-    written = write_jobs(folder, manifest.workflow, starts, await reference_starts(store))
+    folder = study.path / JOBS_FOLDER
+    async with pool as searchers:
+        store = Store(study.path / "calculations", searchers, manifest.versions)
+        starts, failures = await searched_starts(study, manifest, store, searchers, progress)
+        written = write_jobs(folder, manifest.workflow, starts, await reference_starts(store))
     can_run = shutil.which("jobex") is not None
     total, ended = sum(map(len, written.values())), 0
 

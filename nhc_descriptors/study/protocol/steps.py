@@ -15,7 +15,7 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.parsers.level import Level, continuum, functional_name
 from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.study.workflow import CosmothermSettings, TurbomoleSettings
+from nhc_descriptors.study.settings import CosmothermSettings, TurbomoleSettings
 
 _DISPERSION = {"d3": "$disp3 -zero", "d3bj": "$disp3 -bj", "d4": "$disp4"}
 _CONDUCTOR = float("inf")

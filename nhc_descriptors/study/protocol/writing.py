@@ -1,7 +1,11 @@
 """The jobs folder. A conformer's folder is named after its start and its optimisation, so none is reused wrongly."""
 
+import filecmp
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+import jinja2
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import atomic_file, digest, folder_name, write_atomically
@@ -15,12 +19,17 @@ from nhc_descriptors.study.workflow import Workflow
 #: Geometries by species.
 Starts = Mapping[str, Sequence[Geometry]]
 
-SCRIPT, LISTING = "run.sh", "conformers.txt"
+SCRIPT, LISTING, ARRAY_SCRIPT = "run.sh", "conformers.txt", "array.sh"
+_MOST_TASKS = 1000  # Slurm's default limit
 _REFERENCES = "_references"  # no ligand's folder starts so
 
 
 def write_jobs(
-    folder: Path, workflow: Workflow, starts: Mapping[Ligand, Starts], references: Starts
+    folder: Path,
+    workflow: Workflow,
+    starts: Mapping[Ligand, Starts],
+    references: Starts,
+    array_template: str | None = None,
 ) -> dict[Ligand | None, list[str]]:
     """Each ligand's conformer folders, and under None those of the reference species. No job's file is replaced."""
     if (folder / SCRIPT).exists() and not (folder / NAMES_FILE).exists():
@@ -40,7 +49,25 @@ def write_jobs(
     write_atomically(folder / LISTING, "".join(f"{name}\n" for names in written.values() for name in names))
     write_atomically(folder / SCRIPT, template_text(SCRIPT))
     (folder / SCRIPT).chmod(0o755)
+    _write_array_script(folder, sum(map(len, written.values())), array_template)
     return written
+
+
+def _write_array_script(folder: Path, conformers: int, template: str | None) -> None:
+    """A script that was edited, or made from the user's template, stays. It serves any number of conformers."""
+    path, as_shipped = folder / ARRAY_SCRIPT, folder / f".{ARRAY_SCRIPT}"
+    if template is None and path.exists() and not (as_shipped.exists() and filecmp.cmp(path, as_shipped, False)):
+        return
+    try:
+        text = jinja2.Template(
+            template or template_text(ARRAY_SCRIPT), keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+        ).render(tasks=min(conformers, _MOST_TASKS), folder=shlex.quote(str(folder.absolute())))
+    except jinja2.TemplateError as error:
+        raise InputError(
+            f"the array script's template cannot be filled ({error}); it may use tasks and folder"
+        ) from error
+    for file in (path,) if template else (as_shipped, path):
+        write_atomically(file, text)
 
 
 def _write_conformer(folder: Path, stem: str, start: Geometry, workflow: Workflow) -> str:

@@ -1,0 +1,1 @@
+"""Density functional theory through PySCF, which is imported with these modules."""

@@ -1,0 +1,1 @@
+"""Choosing ligands: ranking candidates with a model, near neighbours, and diverse sets."""

@@ -1,0 +1,130 @@
+"""Ligands from cores and wingtips: the call behind ``nhc enumerate``."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from rdkit import Chem, rdBase
+
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import PathLike, as_list
+from nhc_descriptors.core.tables import listing, read_columns
+from nhc_descriptors.ligands import catalogue
+from nhc_descriptors.ligands.carbene import carbene_from_mol, parse_smiles
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_COMBINATIONS = 50_000
+
+
+class _Part(NamedTuple):
+    name: str
+    mol: Chem.Mol
+    is_core: bool
+
+    @property
+    def joints(self) -> list[int]:
+        return _joints(self.mol)
+
+
+def enumerate_ligands(
+    cores: str | Iterable[str] = (),
+    wingtips: str | Iterable[str] = (),
+    *,
+    unsymmetrical: bool = False,
+    fragments: PathLike | None = None,
+) -> "pd.DataFrame":
+    """Each core with each wingtip or, if ``unsymmetrical``, each pair of them: ``name``, ``smiles``, and the parts.
+
+    A part is a name, or a SMILES with ``*`` where it joins. The table ``fragments`` names further ones. Where no cores
+    or no wingtips are given, all of that table's are taken, or else all of the catalogue's.
+    """
+    import pandas as pd
+
+    own = _read_fragments(Path(fragments)) if fragments else []
+    shipped = [_part(name, smiles) for name, smiles in catalogue.parts().items()]
+    chosen_cores, chosen_tips = _chosen(cores, True, own, shipped), _chosen(wingtips, False, own, shipped)
+    count = sum(len(chosen_tips) ** (len(core.joints) if unsymmetrical else 1) for core in chosen_cores)
+    if count > MAX_COMBINATIONS:
+        raise InputError(f"{count:,} combinations, over the limit of {MAX_COMBINATIONS:,}; choose fewer parts")
+    rows: dict[str, tuple[str, str, str, str]] = {}
+    for core in chosen_cores:
+        for tips in _tip_sets(chosen_tips, len(core.joints), unsymmetrical):
+            wingtip = "/".join(dict.fromkeys(tip.name for tip in tips))
+            try:
+                smiles = _joined(core, tips)
+            except InputError as error:
+                raise InputError(f"{core.name} with {wingtip}: {error}") from None
+            rows.setdefault(
+                smiles, (catalogue.name_of(smiles) or f"{core.name}({wingtip})", smiles, core.name, wingtip)
+            )
+    return pd.DataFrame(rows.values(), columns=["name", "smiles", "core", "wingtip"])
+
+
+def _tip_sets(tips: list[_Part], places: int, unsymmetrical: bool) -> Iterator[tuple[_Part, ...]]:
+    return product(tips, repeat=places) if unsymmetrical else ((tip,) * places for tip in tips)
+
+
+def _joints(mol: Chem.Mol) -> list[int]:
+    return [atom.GetIdx() for atom in mol.GetAtoms() if atom.GetAtomicNum() == 0]
+
+
+def _part(name: str, smiles: str) -> _Part:
+    """A core is what gives a carbene with methyl groups on its joints."""
+    mol = parse_smiles(smiles)
+    if mol is None:
+        raise InputError(
+            f"{name!r} is neither a known part nor valid SMILES; the parts are {listing(catalogue.parts(), 50)}"
+        )
+    joints = _joints(mol)
+    if not 1 <= len(joints) <= 2 or any(mol.GetAtomWithIdx(joint).GetDegree() != 1 for joint in joints):
+        raise InputError(f"{name!r}: mark with * the one bond by which a wingtip joins, or a core's one or two")
+    try:
+        _joined(_Part(name, mol, True), [_Part("", Chem.MolFromSmiles("*C"), False)] * len(joints))
+    except InputError as error:
+        if len(joints) > 1:
+            raise InputError(f"the core {name!r}: {error}") from None
+        return _Part(name, mol, False)
+    return _Part(name, mol, True)
+
+
+def _read_fragments(path: Path) -> list[_Part]:
+    rows = read_columns(path, {"name": ("name", "fragment", "part", "id"), "smiles": ("smiles",)})
+    found: dict[str, _Part] = {}
+    for row in (row for row in rows if any(row.cells.values())):
+        name = row.cells["name"] or row.cells["smiles"]
+        try:
+            if name.casefold() in found:
+                raise InputError(f"two fragments are named {name!r}")
+            found[name.casefold()] = _part(name, row.cells["smiles"])
+        except InputError as error:
+            raise InputError(f"{row.where}: {error}") from None
+    if not found:
+        raise InputError(f"{path}: the table has no fragments below its header")
+    return list(found.values())
+
+
+def _chosen(wanted: str | Iterable[str], are_cores: bool, own: list[_Part], shipped: list[_Part]) -> list[_Part]:
+    known = {part.name.casefold(): part for part in shipped + own}
+    # A comma parts names, unless it is in one.
+    texts = [t.strip() for item in as_list(wanted) for t in ([item] if item.casefold() in known else item.split(","))]
+    chosen = [known.get(text.casefold()) or _part(text, text) for text in texts if text]
+    if wrong := [part.name for part in chosen if part.is_core != are_cores]:
+        raise InputError(f"{listing(wrong)}: not a {'core, with a carbene' if are_cores else 'wingtip'}")
+    own, shipped = ([part for part in parts if part.is_core == are_cores] for parts in (own, shipped))
+    return chosen or own or shipped
+
+
+def _joined(core: _Part, tips: Iterable[_Part]) -> str:
+    """The canonical carbene SMILES."""
+    whole = Chem.Mol(core.mol)
+    for label, (joint, tip) in enumerate(zip(core.joints, tips, strict=True), start=1):
+        ends = joint, whole.GetNumAtoms() + tip.joints[0]
+        whole = Chem.CombineMols(whole, tip.mol)
+        for end in ends:
+            whole.GetAtomWithIdx(end).SetAtomMapNum(label)
+    with rdBase.BlockLogs():
+        whole.UpdatePropertyCache(strict=False)
+        return carbene_from_mol(Chem.molzip(whole))

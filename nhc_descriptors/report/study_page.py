@@ -1,0 +1,155 @@
+"""A study's report: the call behind ``nhc report``."""
+
+import asyncio
+import base64
+import io
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from ase.data import covalent_radii
+from ase.data.colors import jmol_colors
+from matplotlib.colors import to_hex
+from PIL import Image
+
+from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import LIBRARY_ARCHIVE, PathLike, as_list, write_atomically
+from nhc_descriptors.core.tables import listing
+from nhc_descriptors.modelling.space import space_columns
+from nhc_descriptors.report.page import data_address, render
+from nhc_descriptors.report.views import MAP_COLOURS, MAP_LEVELS, drawing, ligand_plane, poses
+from nhc_descriptors.structures.species import with_species
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.study.workers import Workers
+
+MAX_LIGANDS = 5000
+_KEY_COLUMNS = {
+    "trans__vbur_sambvca__M2.00__boltz": "Buried volume at the metal",
+    "free__vbur_4.0__C2__mean": "Buried volume at C2",
+    "trans__cone_angle__Pd__boltz": "Cone angle",
+    "free__sigma_orbital__boltz": "σ orbital",
+    "free__pi_orbital__boltz": "π orbital",
+    "trans__quadrupole_anisotropy__mean": "Anisotropy",
+    "trans__nhc_loss_energy__boltz": "NHC binding",
+    "trans__dms_loss_energy__boltz": "DMS loss",
+}
+_BANDS = matplotlib.colormaps[MAP_COLOURS](np.linspace(0, 1, len(MAP_LEVELS) + 1))
+_MAP_POINTS = 141
+_BATCH = 100  # ligands; fewer are drawn sooner than a worker starts
+
+
+def write_report(
+    study: PathLike, output: PathLike | None = None, *, columns: str | Iterable[str] = (), jobs: int | None = None
+) -> Path:
+    """Write one offline HTML file, by default the study's ``report.html``. ``columns`` adds to its table."""
+    opened = Study.open(study)
+    is_library, manifest = opened.path == LIBRARY_ARCHIVE, opened.manifest()
+    path = Path(output or ("library.html" if is_library else opened.path / "report.html"))
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: the report is a web page, so end its name with .html")
+    if len(manifest.ligands) > MAX_LIGANDS:
+        raise InputError(f"{study}: more than a report's limit of {MAX_LIGANDS} ligands")
+    explained = opened.columns
+    if unknown := [name for name in as_list(columns) if name not in explained.index[explained["family"] != "meta"]]:
+        raise InputError(f"{study}: has no descriptor {listing(unknown)}; columns.csv lists them")
+    titles = {name: title for name, title in _KEY_COLUMNS.items() if name in explained.index}
+    titles |= {name: name for name in as_list(columns) if name not in titles}
+    facts = ["ligand", "meta__smiles", "meta__core", "meta__wingtip", "meta__fingerprint", "meta__complete"]
+    table = opened.table("descriptors", [*facts, *titles, *space_columns(list(explained.index))]).set_index("ligand")
+    states = opened.status()
+    if (
+        set(table["meta__fingerprint"]) - {manifest.fingerprint}
+        or not states.loc[table.index, "state"].ne("pending").all()
+    ):
+        raise InputError(f"{study}: its tables are older than its settings; run the study to its end")
+    axes = [
+        {"title": title, **explained.loc[name, ["unit", "meaning"]], "name": name} for name, title in titles.items()
+    ]
+    values = table[list(titles)]
+    with suppress(InputError):  # too few ligands for a map
+        places, components = ligand_plane(table)
+        axes, values = axes + [{"title": title} for title in components], values.join(places)
+    rows = [
+        {"name": name, "smiles": smiles, "core": core, "wingtip": wingtip, "complete": complete, "values": numbers}
+        for (name, smiles, core, wingtip, _, complete), numbers in zip(
+            table[facts[1:]].fillna("").itertuples(),
+            values.round(4).astype(object).where(values.notna(), None).to_numpy().tolist(),
+            strict=True,
+        )
+    ]
+    with with_species(manifest.workflow.species):
+        details = _all_details(opened, rows, states, jobs)
+    page = render(
+        "study.html",
+        title="The NHC library" if is_library else opened.path.absolute().name,
+        manifest=manifest,
+        pending=int(states["state"].eq("pending").sum()),
+        problems=sorted(opened.problems(), key=lambda problem: problem.status),
+        overview={"axes": axes, "shown": len(titles), "ligands": rows},
+        details=details,
+        bands=[*map(to_hex, _BANDS)],
+        scale=[*map(to_hex, matplotlib.colormaps["viridis"](np.linspace(0, 0.95, 32)))],
+    )
+    write_atomically(path, page)
+    return path
+
+
+def _all_details(study: Study, rows: list[dict[str, Any]], states: pd.DataFrame, jobs: int | None) -> list[Any]:
+    present = states.drop(columns="state").gt(0)
+    work = [(row["name"], row["smiles"], list(present.columns[present.loc[row["name"]]])) for row in rows]
+    if len(work) <= _BATCH:
+        return _details(study.path, work)
+    workers = Workers(jobs, math.inf)
+
+    async def everything() -> list[list[Any]]:
+        batches = (work[first : first + _BATCH // 4] for first in range(0, len(work), _BATCH // 4))
+        return await asyncio.gather(*(workers.call(_details, study.path, batch) for batch in batches))
+
+    return [detail for batch in workers.drive(everything()) for detail in batch]
+
+
+def _details(folder: Path, ligands: list[tuple[str, str, list[str]]]) -> list[Any]:
+    """What the page reads only when a ligand is chosen."""
+    study = Study(folder)
+    return [
+        {
+            "drawing": data_address(drawing(smiles).encode(), "svg+xml"),
+            "species": [_ensemble(study, name, each) for each in species],
+        }
+        for name, smiles, species in ligands
+    ]
+
+
+def _ensemble(study: Study, ligand: str, species: str) -> dict[str, Any]:
+    found = poses(study.stored_conformers(ligand, species))
+    graphs: dict[bytes, dict[str, Any]] = {}
+    conformers = []
+    for pose in found:
+        numbers, bonds = pose.structure.geometry.numbers, pose.structure.bonds
+        key = numbers.tobytes() + bonds.tobytes()
+        graphs.setdefault(key, {"numbers": numbers.tolist(), "bonds": bonds.ravel().tolist()})
+        hundredths = base64.b64encode(np.rint(100 * pose.positions).astype("<i2").tobytes()).decode()
+        conformers.append({"energy": round(pose.energy, 2), "graph": list(graphs).index(key), "positions": hundredths})
+    elements = {number: (to_hex(jmol_colors[number]), covalent_radii[number]) for number in set(numbers.tolist())}
+    return {
+        "name": species,
+        "formula": found[0].structure.species.formula,
+        "map": _picture(found[0].heights(_MAP_POINTS)),
+        "elements": elements,
+        "graphs": list(graphs.values()),
+        "conformers": conformers,
+    }
+
+
+def _picture(heights: Floats) -> str:
+    bands = np.where(np.isnan(heights), len(_BANDS), np.digitize(heights, MAP_LEVELS))
+    image, png = Image.fromarray(bands[::-1].astype(np.uint8)), io.BytesIO()
+    image.putpalette([*np.rint(255 * _BANDS[:, :3]).astype(int).ravel().tolist(), 255, 255, 255])
+    image.save(png, "png")
+    return data_address(png.getvalue(), "png")
