@@ -10,6 +10,7 @@ lend_openblas_to_tblite()
 
 import filelock  # noqa: E402
 import pytest  # noqa: E402
+import synthetic  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 import nhc_descriptors as nhc  # noqa: E402
@@ -51,12 +52,47 @@ def with_crest(monkeypatch):
     return choose
 
 
-@pytest.fixture(scope="session")
-def study(tmp_path_factory):
-    """A real study at default settings, computed once for all test processes. Tests only read it."""
+def computed_once(tmp_path_factory, name, ligands, **options):
+    """A real study, for all test processes. Tests only read it."""
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    with filelock.FileLock(base / "study.lock"):
-        if not (base / "study" / "descriptors.csv").exists():
-            nhc.run(["IMe", "IMes", "IiPr", "CAAC-Me2", "ThzMe3"], base / "study")
-    return nhc.Study.open(base / "study")
+    with filelock.FileLock(base / f"{name}.lock"):
+        if not (base / name / "descriptors.csv").exists():
+            nhc.run(ligands, base / name, **options)
+    return nhc.Study.open(base / name)
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    return computed_once(tmp_path_factory, "study", ["IMe", "IMes", "IiPr", "CAAC-Me2", "ThzMe3"])
+
+
+@pytest.fixture(scope="session")
+def reference(tmp_path_factory):
+    """What one local worker makes of two small ligands."""
+    return computed_once(tmp_path_factory, "reference", ["IMe", "IEt"], jobs=1).path
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """SYNTHETIC stand-ins for the licensed programs."""
+    folder = synthetic.install(tmp_path / "my programs")
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    return folder
+
+
+@pytest.fixture
+def page():
+    """A page in chromium, which must raise no error and load nothing from elsewhere."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        opened, requests, problems = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page(), [], []
+        opened.on("request", lambda request: requests.append(request.url))
+        opened.on("pageerror", problems.append)
+        opened.on("console", lambda message: problems.append(message.text))
+        yield opened
+        assert ([url for url in requests if not url.startswith("data:")], problems) == ([opened.url], [])

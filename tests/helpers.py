@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from functools import cache
 
 import numpy as np
@@ -29,3 +30,18 @@ def scrambled(geometry, seed, mirror=False):
     order = rng.permutation(len(geometry))
     turn = Rotation.random(rng=rng).as_matrix() * (-1 if mirror else 1)
     return Geometry(geometry.numbers[order], geometry.positions[order] @ turn + rng.uniform(-10, 10, 3))
+
+
+def tables(folder):
+    return [(folder / f"{name}.csv").read_bytes() for name in ("descriptors", "conformers", "columns", "failures")]
+
+
+def stored(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.glob("calculations/*/*.json")}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

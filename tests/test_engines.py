@@ -1,17 +1,24 @@
 import json
+import os
 import re
 import subprocess
 
 import numpy as np
 import pytest
 from helpers import KCAL, built, scrambled
+from rdkit import Chem
+from rdkit.Chem import rdDistGeom
 
+import nhc_descriptors as nhc
+from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
 from nhc_descriptors.engines.gfn2 import Molecule
 from nhc_descriptors.engines.internals import Skeleton
 from nhc_descriptors.engines.levels import GAS, XtbLevel
+from nhc_descriptors.engines.xtb import cpcmx, optimise_with_xtb
 from nhc_descriptors.structures.building import force_field
+from nhc_descriptors.study.workflow import load_workflow
 
 
 @pytest.fixture
@@ -70,11 +77,35 @@ def test_solvation_agrees_with_the_xtb_program(xtb, solvent):
     assert KCAL * (ours - total_energy(xtb(geometry, "--alpb", solvent))) == pytest.approx(0, abs=0.1)
 
 
-def test_the_continuum_is_electrostatics_alone():
-    molecule = Molecule(built("IMe", "cis").geometry)
-    gas, faint, chloroform = (molecule.energy(XtbLevel(dielectric=eps)).energy for eps in (None, 1.0001, 4.81))
-    assert KCAL * abs(faint - gas) < 0.01
-    assert KCAL * (chloroform - gas) < -5
+def test_the_continuum_is_the_electrostatic_part_of_the_xtb_programs(xtb):
+    geometry, level = built("IMesMe", "cis").geometry, load_workflow().properties.main_level
+    output = xtb(geometry, "--alpb", "chcl3")
+    terms = {name: float(value) for name, value in re.findall(r"-> G(\w+) +(\S+) Eh", output)}
+    assert (float(re.search(r"Dielectric constant +(\S+)", output)[1]), terms["hb"]) == (4.81, 0)
+    polar = total_energy(output) - terms["sasa"] - terms["shift"]
+    assert KCAL * Molecule(geometry).energy(level).energy == pytest.approx(KCAL * polar, abs=0.05)
+
+
+@pytest.mark.parametrize(("ligand", "species"), [("IMe", "trans"), ("IDD", "pdcl2")])
+def test_the_continuum_follows_ddcosmo_also_around_a_bulky_ligand(ligand, species):
+    """Plain GBε gives this IDD complex -69 kcal/mol, and a HOMO 4 eV too low."""
+    molecule = Molecule(nhc.library().stored_conformers(ligand, species)[0].geometry)
+    gas = molecule.energy(GAS).energy
+    ours = molecule.properties(load_workflow().properties.main_level)
+    reference = molecule.energy(load_workflow(settings={"properties.continuum": "ddcosmo"}).properties.main_level)
+    assert reference.level == "gfn2-ddcosmo4.81"
+    assert ours.energy - gas == pytest.approx(reference.energy - gas, rel=0.12)
+    assert -10.1 < HARTREE_TO_EV * ours.orbitals.energies[ours.orbitals.occupied - 1] < -9.6
+
+
+def test_cpcmx_gives_toluenes_vapour_pressure(xtb_program, monkeypatch):
+    """28.4 Torr over 9.35 mol/L of the liquid at 25 °C make -5.2 kcal/mol."""
+    monkeypatch.setenv("PATH", os.path.dirname(xtb_program), prepend=os.pathsep)  # noqa: PTH120
+    mol = Chem.AddHs(Chem.MolFromSmiles("Cc1ccccc1"))
+    rdDistGeom.EmbedMolecule(mol, randomSeed=1)
+    numbers = np.array([atom.GetAtomicNum() for atom in mol.GetAtoms()])
+    toluene = optimise_with_xtb(Geometry(numbers, mol.GetConformer().GetPositions())).geometry
+    assert cpcmx(toluene, "toluene").solvation_terms["solvation_energy"] == pytest.approx(-5.2, abs=1.0)
 
 
 @pytest.mark.parametrize(("ligand", "species"), [("IMe", "cis"), ("SIMes", "trans"), ("IiPr", "free")])

@@ -1,7 +1,6 @@
 """The paper's protocol, run by its real script on SYNTHETIC stand-ins for the licensed programs (see synthetic.py)."""
 
 import json
-import os
 import shutil
 import subprocess
 import tarfile
@@ -16,13 +15,6 @@ from synthetic import Toy
 import nhc_descriptors as nhc
 
 MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
-
-
-@pytest.fixture
-def programs(tmp_path, monkeypatch):
-    folder = synthetic.install(tmp_path / "my programs")
-    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-    return folder
 
 
 def optimised(jobs, pattern):
@@ -117,6 +109,8 @@ def test_a_study_of_format_1_opens_and_takes_new_ligands(tmp_path):
     assert old.status().loc["IMe"].tolist() == ["done", 1, 1, 1, 1]
     assert len(old.ensemble("IMe", "cis")[0]) == 27
     before = old.descriptors
+    assert old.levels.main == old.columns.loc["free__homo__mean", "level"] == "gfn2-gbe4.81"
+    assert "IMe" in nhc.write_report(old).read_text()
     assert before.shape == (1, 7265)
     assert len(nhc.prepare(old, jobs=1).conformers) == 7
     after = nhc.run("ThzMe3", old.path, jobs=1).descriptors

@@ -1,13 +1,10 @@
 """A model's report in a real browser. The yields are simulated, and the conformers synthetic."""
 
 import base64
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
-import pytest
-from playwright.sync_api import sync_playwright
 
 from nhc_descriptors.modelling.prediction import predict
 from nhc_descriptors.modelling.replicates import analyse_screen
@@ -22,7 +19,6 @@ NAMES = {
     "IBn": "NA",
     "TPT": r"$\frac$ {{ 7 }} 配体",
 }
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 def fit_with_odd_names(folder):
@@ -36,39 +32,30 @@ def fit_with_odd_names(folder):
     return x, model(x, y, folder, conformers=conformers, test=["=1+1", "../x"], random_splits=1, permutations=99)
 
 
-def test_the_report_in_chromium(tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
+def test_the_report_in_chromium(page, tmp_path):
     _, result = fit_with_odd_names(tmp_path)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
-        requests, problems = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error))
-        page.goto((tmp_path / "report.html").as_uri())
-        assert [url for url in requests if not url.startswith("data:")] == [page.url]
-        assert (problems, page.title(), page.locator("script, b").count()) == ([], "Models of yield", 0)
-        assert page.inner_text("#verdict") == result.verdict
-        assert "errors hold for the conditions kept" in page.inner_text("body")
-        assert page.inner_text("#summary tbody .main") == f"{result.summary['nested_mae']['recommended']:.1f}"
-        assert page.inner_text("#doubtful td") == NAMES["IPr"]
-        assert "toluene/K2CO3" in page.inner_text("#note-list")
+    page.goto((tmp_path / "report.html").as_uri())
+    assert (page.title(), page.locator("script, b").count()) == ("Models of yield", 0)
+    assert page.inner_text("#verdict") == result.verdict
+    assert "errors hold for the conditions kept" in page.inner_text("body")
+    assert page.inner_text("#summary tbody .main") == f"{result.summary['nested_mae']['recommended']:.1f}"
+    assert page.inner_text("#doubtful td") == NAMES["IPr"]
+    assert "toluene/K2CO3" in page.inner_text("#note-list")
 
-        figures = "errors parity conditions coefficients splits conformers map distributions"
-        assert page.eval_on_selector_all("figure", "all => all.map(f => f.id.slice(7))") == figures.split()
-        assert page.eval_on_selector_all("img", "all => all.every(i => i.complete && i.naturalWidth > 200)")
-        assert page.locator("#figure-distributions img").count() == 6
-        svg = ElementTree.fromstring(base64.b64decode(page.get_attribute("#figure-map img", "src").split(",")[1]))
-        assert set(list(NAMES.values())[1:]) <= set(svg.itertext())
+    figures = "errors parity conditions coefficients splits conformers map distributions"
+    assert page.eval_on_selector_all("figure", "all => all.map(f => f.id.slice(7))") == figures.split()
+    assert page.eval_on_selector_all("img", "all => all.every(i => i.complete && i.naturalWidth > 200)")
+    assert page.locator("#figure-distributions img").count() == 6
+    svg = ElementTree.fromstring(base64.b64decode(page.get_attribute("#figure-map img", "src").split(",")[1]))
+    assert set(list(NAMES.values())[1:]) <= set(svg.itertext())
 
-        assert not page.is_visible("#metrics")
-        page.click("text=Every condition's errors")
-        assert page.is_visible("#metrics")
-        assert page.locator("#metrics tbody tr").count() == len(result.metrics)
-        assert page.eval_on_selector_all("a", "all => all.every(a => document.querySelector(a.hash))")
-        page.set_viewport_size({"width": 400, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    assert not page.is_visible("#metrics")
+    page.click("text=Every condition's errors")
+    assert page.is_visible("#metrics")
+    assert page.locator("#metrics tbody tr").count() == len(result.metrics)
+    assert page.eval_on_selector_all("a", "all => all.every(a => document.querySelector(a.hash))")
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
 
 def test_names_stay_text_in_the_tables_and_come_back(tmp_path):

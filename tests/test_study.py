@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 import filelock
 import pytest
-from helpers import NHC, command
+from helpers import NHC, command, stored, tables
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,20 +22,6 @@ from nhc_descriptors.study.workers import Workers
 from nhc_descriptors.study.workflow import load_workflow
 
 IME, SIME = "CN1[C]N(C)C=C1", "CN1[C]N(C)CC1"
-TABLES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv")
-
-
-def tables(folder):
-    return [(folder / name).read_bytes() for name in TABLES]
-
-
-def stored(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.glob("calculations/*/*.json")}
-
-
-@pytest.fixture(scope="module")
-def reference(tmp_path_factory):
-    return nhc.run(["IMe", "IEt"], tmp_path_factory.mktemp("reference"), jobs=1).path
 
 
 def test_one_seed_gives_one_table_at_any_number_of_jobs(reference, tmp_path):

@@ -31,7 +31,7 @@ def test_every_column_is_explained(study):
     assert not described.duplicated(["meaning", "level"]).any()
     pattern = r"(cis|trans|pdcl2|free)(-(trans|pdcl2|free))?__\w[\w.@-]*__(mean|min|max|boltz)"
     assert all(re.fullmatch(pattern, name) for name in described.index)
-    assert columns.loc["trans__quadrupole_anisotropy__mean", "level"] == "gfn2-gbe4.81"
+    assert columns.loc["trans__quadrupole_anisotropy__mean", "level"] == "gfn2-alpb4.81"
     assert list(columns.loc["trans-pdcl2__homo__mean", ["family", "unit"]]) == ["delta", "eV"]
 
 

@@ -35,7 +35,7 @@ class Explanation(NamedTuple):
 
 
 @cache
-def _quantities(plugins: tuple[str, ...]) -> dict[str, tuple[str, Quantity]]:
+def quantities(plugins: tuple[str, ...]) -> dict[str, tuple[str, Quantity]]:
     found: dict[str, tuple[str, Quantity]] = {}
     for family, known in [*_FAMILIES.items(), *((p, load_plugin("descriptors", p).QUANTITIES) for p in plugins)]:
         for quantity in known:
@@ -48,7 +48,7 @@ def _quantities(plugins: tuple[str, ...]) -> dict[str, tuple[str, Quantity]]:
 @cache
 def look_up(name: str, plugins: tuple[str, ...] = ()) -> tuple[str, Quantity]:
     """The family and definition of a quantity, given without its level. A plugin's family is its name."""
-    known = _quantities(plugins)
+    known = quantities(plugins)
     if name in known:
         return known[name]
     stem, _, parameter = name.rpartition("_")

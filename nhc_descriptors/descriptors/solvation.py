@@ -12,7 +12,7 @@ QUANTITIES = (
         "solvation_energy",
         "kcal/mol",
         "Energy in the level's solvent model less that in the gas phase",
-        "gbe, cosmo: electrostatics only; alpb, cpcmx: free energy, 1 mol/L in both phases",
+        "with a dielectric in the level's name, electrostatics only; with a solvent, free energy at 1 mol/L",
     ),
     _Term("gsolv", "kcal/mol", "Free energy of solvation", f"{_DILUTE}, in the reference state of the job"),
     _Term("chemical_potential", "kcal/mol", "Chemical potential in the solvent", _DILUTE),

@@ -1,6 +1,8 @@
 """GFN2-xTB in process, through tblite."""
 
+import re
 import tempfile
+from collections import deque
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import islice
@@ -22,6 +24,7 @@ from nhc_descriptors.engines.optimiser import descend
 # xtb subtracts this from every ionisation energy and electron affinity. tblite does not.
 _ION_SHIFT = 4.8455 / HARTREE_TO_EV
 _SOURCE = f"tblite {version('tblite')}"
+_LOG_LINES = 1000
 _MAX_STEPS = 400
 _CONVERGED_GAIN = 5e-7  # hartree
 _NUDGE = 0.02  # bohr
@@ -34,6 +37,7 @@ class Molecule:
     def __init__(self, geometry: Geometry) -> None:
         self.geometry = geometry
         self._neutral: Result | None = None
+        self._log: deque[str] = deque(maxlen=_LOG_LINES)
 
     def energy(self, level: XtbLevel) -> Calculation:
         result = self._solve(self._calculator(level, accuracy=_ENERGY_ACCURACY))
@@ -83,13 +87,21 @@ class Molecule:
 
     def _calculator(self, level: XtbLevel, charge: int = 0, accuracy: float = 1.0) -> Calculator:
         geometry = self.geometry
-        calculator = Calculator("GFN2-xTB", geometry.numbers, geometry.positions / BOHR, charge, abs(charge))
-        calculator.set("verbosity", 0)
+        calculator = Calculator(
+            "GFN2-xTB",
+            geometry.numbers,
+            geometry.positions / BOHR,
+            charge,
+            abs(charge),
+            color=False,
+            logger=self._log.append,
+        )
+        calculator.set("verbosity", 2 if level.is_polar_part else 0)
         calculator.set("accuracy", accuracy)
         if level.solvent:
             calculator.add("alpb-solvation", level.solvent)
         elif level.dielectric:
-            calculator.add("gbe-solvation", level.dielectric, "p16")
+            calculator.add("ddX-solvation", level.dielectric, "cosmo")
         return calculator
 
     def _solve(self, calculator: Calculator) -> Result:
@@ -98,7 +110,15 @@ class Molecule:
 
     def _record(self, level: XtbLevel, result: Result) -> Calculation:
         gas_level = None if level == GAS else GAS.name
-        return Calculation(self.geometry, level.name, _SOURCE, float(result["energy"]), gas_level)
+        energy = float(result["energy"]) - (self._nonpolar_energy() if level.is_polar_part else 0.0)
+        return Calculation(self.geometry, level.name, _SOURCE, energy, gas_level)
+
+    def _nonpolar_energy(self) -> float:
+        """The last calculation's surface term and constant shift, which tblite gives out only in its log."""
+        found = re.findall(r"^interaction energy +(\S+) Eh", "\n".join(self._log), re.MULTILINE)
+        if not found:
+            raise CalculationError(f"{_SOURCE} does not print ALPB's nonpolar energy; set properties.continuum=ddcosmo")
+        return float(found[-1])
 
 
 def _converged(calculator: Calculator, guess: Result | None) -> Result:

@@ -5,16 +5,24 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class XtbLevel:
-    """GFN2-xTB in the gas phase, in a purely electrostatic continuum (GBε), or in an ALPB solvent."""
+    """GFN2-xTB in the gas phase, in ddCOSMO, or in an ALPB solvent.
+
+    With both a solvent and its dielectric constant, it is ALPB's electrostatic part alone, whose Born radii were fitted
+    for GFN2. tblite's plain GB and GBε lack that fit, and can overrate a bulky complex's solvation fivefold.
+    """
 
     dielectric: float | None = None
     solvent: str | None = None
 
     @property
+    def is_polar_part(self) -> bool:
+        return bool(self.solvent and self.dielectric)
+
+    @property
     def name(self) -> str:
-        if self.solvent:
-            return f"gfn2-alpb-{self.solvent}"
-        return f"gfn2-gbe{self.dielectric:g}" if self.dielectric else "gfn2"
+        if self.dielectric:
+            return f"gfn2-{'alpb' if self.solvent else 'ddcosmo'}{self.dielectric:g}"
+        return f"gfn2-alpb-{self.solvent}" if self.solvent else "gfn2"
 
 
 GAS = XtbLevel()

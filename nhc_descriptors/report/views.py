@@ -62,7 +62,7 @@ def ligand_plane(descriptors: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     quantities = space_columns(list(descriptors.columns))
     values = descriptors[list(quantities)].to_numpy(dtype=np.float64)
     places, shares = principal_plane(Space.of(values, list(quantities.values()))(values))
-    titles = [f"Component {n} ({share:.0%} of the variance)" for n, share in enumerate(shares, start=1)]
+    titles = [f"Component {n} ({share:.0%})" for n, share in enumerate(shares, start=1)]
     return pd.DataFrame(places, descriptors.index, ["x", "y"]), titles
 
 

@@ -94,6 +94,8 @@ class Manifest(BaseModel):
 
     @property
     def levels(self) -> Levels:
+        if self.format_version == 1 and (dielectric := self.workflow.properties.dielectric) > 1:
+            return self.workflow.levels.model_copy(update={"main": f"gfn2-gbe{dielectric:g}"})
         return self.parsed.levels if self.parsed and self.parsed.levels else self.workflow.levels
 
     @property
@@ -248,10 +250,11 @@ class Study:
     def _summary(self, ligand: Ligand) -> Summary | None:
         folder = f"ligands/{folder_name(ligand.name)}"
         with suppress(FileNotFoundError, ValidationError):
-            return cast(
-                Summary, json_codec(Summary).validate_json(self._file(f"{folder}/summary.json").read_bytes())[0]
-            )
-        with suppress(FileNotFoundError, ValidationError):  # format 1 has no summaries
+            found: Summary = json_codec(Summary).validate_json(self._file(f"{folder}/summary.json").read_bytes())[0]
+            # A power cut can cut the result short. The library has summaries alone.
+            if self.path == LIBRARY_ARCHIVE or (self.path / folder / "result.json").stat().st_size == found.size:
+                return found
+        with suppress(FileNotFoundError, ValueError):  # format 1 has no summaries
             text = self._file(f"{folder}/result.json").read_text(encoding="utf-8")
             key, result = json_codec(tuple[str, LigandResult]).validate_json(text)[0]
             return cast(Summary, result.summary(key, text))

@@ -35,6 +35,10 @@ def is_late(program: str) -> bool:
 def plugin_versions(kind: Kind, names: Collection[str]) -> dict[str, str]:
     for name in names:
         load_plugin(kind, name)
+    if kind == "descriptors" and names:
+        from nhc_descriptors.descriptors.columns import quantities
+
+        quantities(tuple(names))  # refuses a quantity that is defined twice
     return {f"{kind} {name}": plugin_version(kind, name) for name in names}
 
 

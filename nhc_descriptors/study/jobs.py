@@ -71,7 +71,7 @@ def energies(geometry: Geometry, levels: list[XtbLevel]) -> list[Calculation]:
 def properties(geometry: Geometry, settings: PropertySettings) -> Properties:
     structure, molecule = perceive(geometry), Molecule(geometry)
     calculations = [molecule.properties(level, _probe_atoms(structure)) for level in settings.full_levels]
-    calculations += [molecule.energy(XtbLevel(solvent=solvent)) for solvent in dict.fromkeys(settings.solvents)]
+    calculations += [molecule.energy(level) for level in settings.solvent_levels]
     ligand = geometry.subset(structure.ligand_atoms)
     return Properties(calculations, energies(ligand, settings.full_levels) if structure.species.atoms else [])
 

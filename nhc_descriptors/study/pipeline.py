@@ -32,6 +32,8 @@ T = TypeVar("T")
 # Each stage's typical share of a ligand's time, for one species.
 _SHARES = {"search": 0.06, "optimisation": 0.125, "refinement": 0.05, "properties": 0.07}
 _DFT_SHARES = {"properties": 0.25}
+# kcal/mol. GFN2 overrates contacts of hydrogen with palladium, and must not drop what DFT would keep.
+_GFN2_MARGIN = 8.0
 _NO_SHIELDINGS = "no NMR shieldings, since PySCF has no maintained module for them"
 
 
@@ -55,12 +57,12 @@ class Pipeline:
             references = {name: tasks.create_task(self._reference(name)) for name in REFERENCES}
         found = {name: task.result() for name, task in described.items() if task.result()}
         levels = self._workflow.levels
+        solvents = {level.name for level in self._workflow.properties.solvent_levels}
         with_energy = dict.fromkeys(level for pairs in found.values() for _, each in pairs for level in each.energies)
         ensembles, row = aggregate(
             {name: [descriptors for _, descriptors in pairs] for name, pairs in found.items()},
             {name: task.result() for name, task in references.items() if task.result()},
-            # The ALPB levels give solvation energies alone.
-            [levels.main, *(level for level in with_energy if "-alpb-" not in level)],
+            [levels.main, *(level for level in with_energy if level not in solvents)],
             levels.ranking,
             self._workflow.conformers.temperature,
             self._workflow.plugins.descriptors,
@@ -91,10 +93,11 @@ class Pipeline:
             return known
         starts = await self._starts(species)
         conformers = await self._optimised(species.name, "optimisation", starts)
-        conformers = low_and_distinct(conformers, settings.window)
+        window = settings.window + _GFN2_MARGIN * self._workflow.ranks_with_dft
+        conformers = low_and_distinct(conformers, window)
         if not species.starts_from:
             conformers += await self._optimised(species.name, "refinement", metal_turns(conformers, settings.refined))
-            conformers = low_and_distinct(conformers, settings.window)
+            conformers = low_and_distinct(conformers, window)
         if not conformers:
             cause = "every start was rejected or failed" if starts else "no structure to start from"
             self._failures.append(Failure(self._ligand.name, species.name, "", "failed", f"no conformer: {cause}"))

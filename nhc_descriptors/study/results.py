@@ -54,7 +54,7 @@ class LigandResult:
         """``text`` is this result as it is stored."""
         counts = {name: len(ensemble.energies) for name, ensemble in self.ensembles.items()}
         layout = digest(str([self.columns, *(ensemble.names for ensemble in self.ensembles.values())]))
-        return Summary(key, digest(text), layout, counts, self.failures)
+        return Summary(key, digest(text), len(text.encode()), layout, counts, self.failures)
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class Summary:
 
     key: str
     content: str
+    size: int
     layout: str
     counts: dict[str, int]
     failures: list[Failure]

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nhc_descriptors.engines.levels import GAS, DftLevel, XtbLevel
 
+_CHLOROFORM = 4.81  # its dielectric constant, in ALPB and in the paper
+
 Positive = Annotated[float, Field(gt=0)]
 #: One word of another program's input, which must not be able to end its line or its quotes.
 Keyword = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.,+*()-]*$", max_length=60, coerce_numbers_to_str=True)]
@@ -47,10 +49,18 @@ class ConformerSettings(Section):
 class PropertySettings(Section):
     dielectric: Annotated[float, Field(ge=1)]
     solvents: tuple[Solvent, ...]
+    continuum: Literal["alpb", "ddcosmo"] = "alpb"
 
     @property
     def main_level(self) -> XtbLevel:
+        if (self.continuum, self.dielectric) == ("alpb", _CHLOROFORM):
+            return XtbLevel(_CHLOROFORM, "chloroform")
         return GAS if self.dielectric == 1 else XtbLevel(dielectric=self.dielectric)
+
+    @property
+    def solvent_levels(self) -> list[XtbLevel]:
+        """The levels that give a solvation energy alone."""
+        return [XtbLevel(solvent=solvent) for solvent in dict.fromkeys(self.solvents)]
 
     @property
     def full_levels(self) -> list[XtbLevel]:

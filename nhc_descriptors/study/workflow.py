@@ -71,6 +71,10 @@ class Workflow(sections.Section):
     def species_names(self) -> list[str]:
         return [*LIGAND_SPECIES, *(species.name for species in self.species)]
 
+    @property
+    def ranks_with_dft(self) -> bool:
+        return bool(self.pyscf or self.turbomole)
+
     def named(self, species: str) -> str:
         """A species' name, given in any letter case."""
         if species.lower() not in self.species_names:
@@ -133,6 +137,8 @@ def _with_templates(values: dict[str, object], folder: Path) -> dict[str, object
 def _consistent(workflow: Workflow) -> Workflow:
     if workflow.turbomole and (workflow.pyscf or workflow.cpcmx or workflow.plugins.engines):
         raise InputError("the [turbomole] settings do not combine with [pyscf], [cpcmx] or an engine plugin")
+    if workflow.ranks_with_dft and workflow.search.program == "library":
+        raise InputError("the library lacks conformers that GFN2-xTB ranks high and DFT may rank low; use a search")
     if len(set(workflow.species_names)) < len(workflow.species_names):
         raise InputError("two species' template files have the same name")
     return workflow

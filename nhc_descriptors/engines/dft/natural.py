@@ -1,6 +1,5 @@
 """Natural charges, after Reed, Weinstock and Weinhold (1985)."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -35,12 +34,13 @@ def natural_charges(molecule: Any, density: Floats) -> Floats:
         left, _, right = np.linalg.svd(root @ (orbitals[:, chosen] * by), full_matrices=False)
         orbitals[:, chosen] = np.linalg.solve(root, left @ right)
 
-    make_natural([group for group, _ in blocks])
-    minimal = np.concatenate([group[:count].ravel() for group, count in blocks])
-    rydberg = np.setdiff1d(np.arange(len(overlap)), minimal)
-    orthogonalise(minimal, weights[minimal])
-    project_out(minimal, rydberg)
-    make_natural([group[count:] for group, count in blocks])
+    make_natural([np.vstack(block) for block in blocks])
+    core, valence, rydberg = (np.concatenate([block[n].ravel() for block in blocks]) for n in range(3))
+    orthogonalise(core, weights[core])
+    project_out(core, np.r_[valence, rydberg])
+    orthogonalise(valence, weights[valence])
+    project_out(valence, rydberg)
+    make_natural([block[2] for block in blocks])
     heavy, light = rydberg[weights[rydberg] > _LIGHTEST], rydberg[weights[rydberg] <= _LIGHTEST]
     orthogonalise(heavy, weights[heavy])
     project_out(heavy, light)
@@ -49,22 +49,24 @@ def natural_charges(molecule: Any, density: Floats) -> Floats:
     return molecule.atom_charges() - np.add.reduceat(populations, molecule.aoslice_by_atom()[:, 2])
 
 
-def _blocks(molecule: Any) -> list[tuple[Ints, int]]:
-    """For each atom and angular momentum, its functions as (shell, direction), and how many shells are minimal."""
+def _blocks(molecule: Any) -> list[list[Ints]]:
+    """For each atom and angular momentum, its core, valence and Rydberg functions, each as (shell, direction)."""
     found: dict[tuple[int, int], list[int]] = {}
     starts = molecule.ao_loc
     for shell in range(molecule.nbas):
         key = molecule.bas_atom(shell), molecule.bas_angular(shell)
         found.setdefault(key, []).extend(range(starts[shell], starts[shell + 1]))
     return [
-        (np.reshape(functions, (-1, 2 * angular + 1)), _minimal_shells(molecule, atom)[angular])
+        np.split(np.reshape(functions, (-1, 2 * angular + 1)), _filled_shells(molecule, atom, angular))
         for (atom, angular), functions in found.items()
     ]
 
 
-def _minimal_shells(molecule: Any, atom: int) -> Counter[int]:
-    """The subshells that the free atom has begun to fill, less those in its ECP."""
+def _filled_shells(molecule: Any, atom: int, angular: int) -> tuple[int, int]:
+    """How many are core, and how many the free atom has begun to fill. Those in an ECP do not count."""
     symbol = molecule.atom_pure_symbol(atom)
-    before = np.cumsum([0, *(4 * angular + 2 for angular in _AUFBAU)])
-    begun = Counter(angular for n, angular in enumerate(_AUFBAU) if before[n] < gto.charge(symbol))
-    return begun - Counter(dict(enumerate(gto.ecp.core_configuration(molecule.atom_nelec_core(atom), symbol))))
+    before = np.cumsum([0, *(4 * kind + 2 for kind in _AUFBAU)])
+    begun = [kind for n, kind in enumerate(_AUFBAU) if before[n] < gto.charge(symbol)]
+    replaced = dict(enumerate(gto.ecp.core_configuration(molecule.atom_nelec_core(atom), symbol)))
+    count = begun.count(angular) - replaced.get(angular, 0)
+    return count - (angular in (0, begun[-1])), count

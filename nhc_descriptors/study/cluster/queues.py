@@ -9,12 +9,15 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
-from dask_jobqueue import PBSCluster, SGECluster, SLURMCluster
 from distributed.security import Security
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.study.settings import ClusterSettings
+
+with mock.patch("signal.signal"):  # on import it would take over Ctrl-C, or fail outside the main thread
+    from dask_jobqueue import PBSCluster, SGECluster, SLURMCluster
 
 _SYSTEMS = {"slurm": SLURMCluster, "pbs": PBSCluster, "sge": SGECluster}
 _LOOPBACK = "127.0.0.1"

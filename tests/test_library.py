@@ -1,0 +1,78 @@
+"""The shipped library, and known trends in it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import command
+
+import nhc_descriptors as nhc
+from nhc_descriptors.core.files import LIBRARY_ARCHIVE
+from nhc_descriptors.ligands.carbene import carbene_from_smiles
+from nhc_descriptors.study.workflow import load_workflow
+
+REGENERATE = "`make library` computes the library again"
+
+
+@pytest.fixture(scope="module")
+def table():
+    return nhc.library().descriptors
+
+
+def test_its_fingerprint_is_the_codes(table):
+    assert set(table["meta__fingerprint"]) == {load_workflow().fingerprint}, REGENERATE
+
+
+def test_the_code_still_gives_its_numbers(table, study):
+    """This catches a change whose version was not raised. Rigid ligands come out alike on any machine."""
+    assert list(study.descriptors.columns) == list(table.columns), REGENERATE
+    names, columns = ["IMe", "ThzMe3"], table.filter(regex="^(?!meta__).*__boltz$").columns
+    change = (study.descriptors.loc[names, columns] - table.loc[names, columns]).abs() / (table[columns].std() + 1e-3)
+    assert change.stack().quantile(0.99) < 0.1, REGENERATE
+
+
+def test_it_holds_the_catalogue_complete_and_small(table):
+    assert table["meta__smiles"].to_dict() == nhc.list_ligands().set_index("name")["smiles"].to_dict(), REGENERATE
+    assert len(table) >= 50 and table["meta__complete"].all()
+    assert set(nhc.library().status()["state"]) == {"done"}
+    assert LIBRARY_ARCHIVE.stat().st_size < 15e6
+
+
+def test_it_holds_the_papers_and_the_common_ligands(table, shared):
+    wanted = pd.concat(pd.read_csv(shared / "ligands" / name)["smiles"] for name in ("paper.csv", "common.csv"))
+    assert set(map(carbene_from_smiles, wanted.dropna())) <= set(table["meta__smiles"])
+
+
+@pytest.mark.parametrize("column", ["free__vbur_4.0__C2__mean", "trans__vbur_sambvca__M2.00__boltz"])
+def test_the_buried_volume_rises_with_the_wingtip(table, column):
+    assert (np.diff(table.loc[["IMe", "IMes", "IPr", "IPr*"], column]) > 1).all()
+
+
+def test_the_sigma_orbital_is_high_in_a_caac_and_lowered_by_chlorine(table):
+    sigma = table["free__sigma_orbital__boltz"]
+    assert sigma.filter(like="CAAC").min() > sigma[["IMe", "IMes", "IPr"]].max()
+    assert all(sigma[f"{name}^Cl"] < sigma[name] - 0.3 for name in ("IMe", "IMes", "IPr", "IPent", "IHept"))
+
+
+def test_no_ligand_is_an_outlier_of_the_continuum(table):
+    assert table.filter(regex="^(cis|trans|pdcl2|free)__solvation_energy__").stack().between(-22, 0).all()
+    assert (table["trans__homo__mean"] - table["trans__homo@gfn2__mean"]).abs().max() < 0.8
+    assert (table["trans__dms_loss_energy__boltz"] > 0).all()
+
+
+def test_the_command_exports_the_table_and_the_geometries(table, tmp_path):
+    result = command("library", "-o", "known.csv", "--geometries", "all", cwd=tmp_path)
+    assert len(result.stdout.splitlines()) == len(table) + 1
+    assert pd.read_csv(tmp_path / "known.csv", index_col=0)["free__homo__mean"].equals(table["free__homo__mean"])
+    assert len(list(tmp_path.glob("all/ligands/*/*.xyz"))) == 4 * len(table)
+    assert command("library", "--geometries", "all", cwd=tmp_path).returncode == 2
+
+
+def test_a_new_descriptor_needs_no_new_search(table, tmp_path):
+    study = nhc.run("IMes", tmp_path, settings={"search.program": "library", "sterics.radii": [4.0, 6.0]})
+    assert not any("representatives" in path.read_text() for path in tmp_path.glob("calculations/*/*.json"))
+    row = study.descriptors.loc["IMes"]
+    shared = row.filter(regex="^(?!meta__)").index.intersection(table.columns)
+    assert row[shared].tolist() == pytest.approx(table.loc["IMes", shared].tolist(), abs=1e-3)
+    assert row["free__vbur_6.0__C2__mean"] < row["free__vbur_4.0__C2__mean"]
+    with pytest.raises(nhc.InputError, match="default seed"):
+        nhc.run([], tmp_path, settings={"seed": 1})
