@@ -13,7 +13,7 @@ import nhc_descriptors as nhc
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 
 KEY_COLUMNS = ["free__vbur_4.0__C2__mean", "trans__quadrupole_anisotropy__mean"]
-names = sys.argv[2:] or ["IMes", "IMesCy", "IPr", "ICyOct", "IDD", "IPent"]
+names = sys.argv[2:] or ["IMes", "IMesCy", "IPr", "ICyOct", "IDD"]
 
 tables, energies = [], []
 for seed in range(5):

@@ -226,3 +226,31 @@ def test_a_workflow_file_changes_only_what_it_names(tmp_path):
     default, mine = load_workflow(), load_workflow(tmp_path / "w.toml", {"seed": 7})
     assert (mine.search.effort, mine.seed, mine.conformers) == (2, 7, default.conformers)
     assert mine.fingerprint != default.fingerprint == load_workflow(settings={"seed": 7}).fingerprint
+
+
+def test_a_workflow_as_people_type_it(tmp_path):
+    text = '\ufeffSeed = 2\r\n\r\n[PySCF]\r\n  Basis = "DEF2-svp "\r\nfunctionals = "TPSS-D3"\r\n[cpcmx]\r\nsolvents = ["THF"]'
+    (tmp_path / "mine.toml").write_bytes(text.encode())
+    clean = {"seed": 2, "pyscf.basis": "def2-SVP", "pyscf.functionals": ["tpss-d3"], "cpcmx.solvents": ["thf"]}
+    assert load_workflow(tmp_path / "mine.toml") == load_workflow("XTB", clean)
+    with pytest.raises(nhc.InputError, match="seed is given twice"):
+        load_workflow(settings={"seed": 1, "Seed": 2})
+
+
+def test_finished_tables_are_written_again_only_when_they_are_out_of_date(reference, tmp_path):
+    folder = shutil.copytree(reference, tmp_path / "study")
+    written = (folder / "conformers.csv").stat().st_mtime_ns
+    nhc.run([], folder)
+    assert (folder / "conformers.csv").stat().st_mtime_ns == written
+    (folder / "descriptors.csv").write_text("saved from a spreadsheet")
+    assert tables(nhc.run([], folder).path) == tables(reference)
+
+
+def test_cpcmx_joins_a_study_under_its_own_level_without_a_new_search(reference, tmp_path, with_crest):
+    with_crest()
+    folder = shutil.copytree(reference, tmp_path / "study")
+    before = stored(folder)
+    study = nhc.run([], folder, settings={"cpcmx.solvents": "toluene"})
+    assert not any("representatives" in path.read_text() for path in stored(folder).keys() - before.keys())
+    row = study.descriptors.loc["IMe"].filter(like="solvation_energy@gfn2-cpcmx-toluene__mean")
+    assert len(row) == 4 and row.iloc[0] < row.iloc[1] < row.iloc[3] < 0

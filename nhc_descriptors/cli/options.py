@@ -35,7 +35,7 @@ def assignments(option: str, items: list[str] | None) -> dict[str, object]:
             raise InputError(f"{option} needs KEY=VALUE, not {item!r}")
         try:
             values[key] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+        except ValueError:
             # A shell strips the quotes from ["water", "thf"].
             values[key] = re.findall(r"[^\[\],\s]+", text) if text.startswith("[") else text
     return values

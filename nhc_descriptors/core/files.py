@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import re
+import tomllib
 import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -64,6 +65,13 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML ({error})") from None
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from ase.data import atomic_numbers, chemical_symbols
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import check_readable, read_text
+from nhc_descriptors.core.files import MAX_FILE_BYTES, check_readable, read_text
 from nhc_descriptors.core.geometry import Geometry
 
 MAX_ATOMS = 5000
@@ -92,7 +92,12 @@ def _read_with_ase(path: Path) -> list[Geometry]:
 
     check_readable(path)
     try:
+        with ase.io.formats.open_with_compression(str(path), "rb") as file:
+            if file.seek(MAX_FILE_BYTES) and file.read(1):
+                raise InputError(f"{path}: over the limit of {MAX_FILE_BYTES // 10**6} MB when unzipped")
         return [Geometry.from_atoms(atoms) for atoms in ase.io.iread(path, do_not_split_by_at_sign=True)]
+    except InputError:
+        raise
     except Exception as error:  # each of ASE's readers fails in its own way
         raise InputError(f"{path}: not a readable structure file ({error!r})") from error
 
@@ -116,6 +121,8 @@ def xyz_frames(text: str, path: Path) -> list[tuple[Geometry, str]]:
             continue
         if not head.isdecimal():
             raise InputError(f"{path}, line {at + 1}: expected a frame's atom count, found {head[:40]!r}")
+        if len(head) > 9 or int(head) > MAX_ATOMS:
+            raise InputError(f"{path}: more than the limit of {MAX_ATOMS} atoms")
         count, first = int(head), at + 2
         body = lines[first : first + count]
         if len(body) < count or (body and not body[-1].strip()):

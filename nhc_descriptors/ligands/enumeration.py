@@ -127,4 +127,7 @@ def _joined(core: _Part, tips: Iterable[_Part]) -> str:
             whole.GetAtomWithIdx(end).SetAtomMapNum(label)
     with rdBase.BlockLogs():
         whole.UpdatePropertyCache(strict=False)
-        return carbene_from_mol(Chem.molzip(whole))
+        try:
+            return carbene_from_mol(Chem.molzip(whole))
+        except Chem.MolSanitizeException as error:
+            raise InputError(f"its bonds make no molecule ({error})") from None

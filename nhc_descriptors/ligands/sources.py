@@ -21,6 +21,7 @@ from nhc_descriptors.ligands.stereo import mark_stereo_from_coordinates
 LigandSource = PathLike | Ligand
 LigandSources = LigandSource | Iterable[LigandSource]
 
+MAX_TABLE_LIGANDS = 100_000
 _COLUMNS = {
     "name": ("name", "ligand", "ligandname", "id", "label"),
     "smiles": ("smiles", "metasmiles", "canonicalsmiles", "isomericsmiles", "ligandsmiles"),
@@ -133,6 +134,8 @@ def _read_table(path: Path) -> list[Ligand | Refusal]:
     rows = [row for row in read_columns(path, _COLUMNS) if any(row.cells.values())]
     if not rows:
         raise InputError("the table has no ligands below its header")
+    if len(rows) > MAX_TABLE_LIGANDS:
+        raise InputError(f"{len(rows):,} ligands, over the limit of {MAX_TABLE_LIGANDS:,} in one table")
     return [_named(row.cells["name"], row.cells["smiles"], row.where) for row in rows]
 
 

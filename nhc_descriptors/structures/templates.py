@@ -1,7 +1,6 @@
 """A user's own species, read from a template file and checked."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from pydantic import ValidationError
 
 from nhc_descriptors.core.bonds import IS_METAL, covalent_bonds
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import read_text
+from nhc_descriptors.core.files import read_toml
 from nhc_descriptors.structures.species import Species, shipped_species
 
 MAX_TEMPLATE_ATOMS = 100
@@ -22,9 +21,7 @@ _CORE_NAMES = {"C2", "N1", "N3", "C4", "C5", "R1", "R3", "N", "C45", "R"}
 def read_species(path: Path) -> Species:
     """The file's name is the species'."""
     try:
-        species = Species.model_validate({**tomllib.loads(read_text(path)), "name": path.stem.lower()})
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML ({error})") from None
+        species = Species.model_validate({**read_toml(path), "name": path.stem.lower()})
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -230,7 +230,7 @@ class Study:
                 raise InputError(f"{self.path}: made by a newer release; upgrade nhc_descriptors to open it")
             stored["workflow"]["cluster"] = None
             return Manifest.model_validate(stored)
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{self.manifest_path}: damaged ({error})") from error
 
     def summaries(self, manifest: Manifest) -> dict[Ligand, Summary]:

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
@@ -11,7 +12,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, as_list, digest, read_text
+from nhc_descriptors.core.files import PathLike, as_list, digest, read_toml
 from nhc_descriptors.engines.levels import GAS
 from nhc_descriptors.structures.species import LIGAND_SPECIES, Species
 from nhc_descriptors.structures.templates import read_species
@@ -22,6 +23,7 @@ METHOD_VERSION = 2
 #: Raise when a change to the code changes what a descriptor column holds.
 DEFINITIONS_VERSION = 1
 DEFAULT_WORKFLOW, PAPER_WORKFLOW = "xtb", "paper"
+_ANY_CASE = ("search.", "conformers.", "properties.", "pyscf.", "cpcmx.", "cluster.system")
 #: Each group of optional sections, by the shipped workflow that holds its defaults.
 _OPTIONAL = {
     "paper": ("turbomole.", "cosmotherm."),
@@ -117,6 +119,8 @@ def load_workflow(
             raise InputError(f"unknown setting {key!r}; {hint}")
         if isinstance(known[key], list) and isinstance(value, str | int | float):
             value = [value]
+        if key.startswith(_ANY_CASE):
+            value = _plain(value)
         section, _, name = key.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[name] = value
     try:
@@ -124,6 +128,16 @@ def load_workflow(
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, e['loc'][:2]))} = {e['input']!r}: {e['msg']}" for e in error.errors()]
         raise InputError(f"bad setting {'; '.join(problems)}") from None
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [*map(_plain, value)]
+    return (
+        re.sub(r"(?<=^def2-).*", lambda rest: rest[0].upper(), value.strip().lower())
+        if isinstance(value, str)
+        else value
+    )
 
 
 def _with_templates(values: dict[str, object], folder: Path) -> dict[str, object]:
@@ -151,18 +165,19 @@ def _read(workflow: PathLike) -> dict[str, Any]:
         if file.name.endswith(".toml")
     }
     name = os.fspath(workflow)
-    if name in shipped:
-        return tomllib.loads(shipped[name].read_text(encoding="utf-8"))
+    if name.lower() in shipped:
+        return tomllib.loads(shipped[name.lower()].read_text(encoding="utf-8"))
     if not Path(name).exists():
         raise InputError(f"no workflow {name!r}: give a TOML file, or one of: {', '.join(sorted(shipped))}")
-    try:
-        return tomllib.loads(read_text(Path(name)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{name}: not valid TOML ({error})") from None
+    return read_toml(Path(name))
 
 
 def _flattened(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:
     flat: dict[str, object] = {}
     for key, value in table.items():
-        flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+        name = prefix + key.strip().lower()
+        for full_name, item in (_flattened(value, f"{name}.") if isinstance(value, Mapping) else {name: value}).items():
+            if full_name in flat:
+                raise InputError(f"the setting {full_name} is given twice")
+            flat[full_name] = item
     return flat
