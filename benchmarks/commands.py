@@ -1,7 +1,7 @@
 """Each quick command on a usual input and on a large one. Usage: commands.py STUDY FOLDER
 
-STUDY is the one that `make library` leaves. Larger studies are made in FOLDER from copies of its ligands, and the yields
-are simulated.
+STUDY is the one that `make library` leaves. Larger studies are made in FOLDER from copies of its ligands, and the
+yields are simulated.
 """
 
 import os

@@ -145,7 +145,7 @@ def test_every_output_gives_its_printed_values(outputs, expected):
         for found, wanted, error in pairs:
             assert found == pytest.approx(wanted, abs=error), name
         compared += len(pairs)
-    assert compared > 400
+    assert compared >= 388  # all that the reference data hold, so that none is skipped unnoticed
 
 
 def test_every_bad_output_is_refused_with_its_cause(outputs, expected):

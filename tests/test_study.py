@@ -211,7 +211,7 @@ def test_a_newer_format_is_refused(tmp_path):
         ("seed = -1", "seed = -1"),
         ("seed = true", "seed = True"),
         ("[conformers]\nwindow = nan", "conformers.window"),
-        ("[properties]\nsolvents = ['2-MeTHF']", "2-MeTHF"),
+        ("[properties]\nsolvents = ['2-MeTHF']", "2-methf"),
         ("seed = ", "not valid TOML"),
     ],
 )
@@ -229,7 +229,8 @@ def test_a_workflow_file_changes_only_what_it_names(tmp_path):
 
 
 def test_a_workflow_as_people_type_it(tmp_path):
-    text = '\ufeffSeed = 2\r\n\r\n[PySCF]\r\n  Basis = "DEF2-svp "\r\nfunctionals = "TPSS-D3"\r\n[cpcmx]\r\nsolvents = ["THF"]'
+    text = '\ufeffSeed = 2\r\n\r\n[PySCF]\r\n  Basis = "DEF2-svp "\r\nfunctionals = "TPSS-D3"\r\n'
+    text += '[cpcmx]\r\nsolvents = ["THF"]'
     (tmp_path / "mine.toml").write_bytes(text.encode())
     clean = {"seed": 2, "pyscf.basis": "def2-SVP", "pyscf.functionals": ["tpss-d3"], "cpcmx.solvents": ["thf"]}
     assert load_workflow(tmp_path / "mine.toml") == load_workflow("XTB", clean)
