@@ -23,8 +23,8 @@ for seed in range(5):
     energies.append(HARTREE_TO_KCAL * study.conformers.groupby(["ligand", "species"])["energy"].min().unstack())
 by_ligand, lowest = (pd.concat(frames).groupby("ligand", sort=False) for frames in (tables, energies))
 print("Over five seeds: the key columns' mean, standard deviation and range; the lowest energy's range in kcal/mol")
-summary = by_ligand[KEY_COLUMNS].agg(["mean", "std", lambda values: values.max() - values.min()])
-summary["lowest energy"] = (lowest.max() - lowest.min()).max(axis=1)
+summary = by_ligand[KEY_COLUMNS].agg(["mean", "std", ("range", lambda values: values.max() - values.min())])
+summary["lowest energy", "range"] = (lowest.max() - lowest.min()).max(axis=1)
 print(summary.round(2).to_string())
 between = by_ligand.mean().std()
 share = (by_ligand.var().mean() ** 0.5 / between)[between > 1e-6]

@@ -14,6 +14,7 @@ from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSource, resolve_some
 from nhc_descriptors.modelling import headings
 from nhc_descriptors.modelling.descriptor_tables import FINGERPRINT, descriptor_file
+from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.library import library
 from nhc_descriptors.study.results import Progress
 from nhc_descriptors.study.running import run
@@ -35,11 +36,13 @@ def descriptors_of(
     ligands, refusals = resolve_some(sources)
     if refusals:
         raise InputError("\n".join(map(str, refusals)))
-    tables = [library().descriptors] if library().manifest().fingerprint == fingerprint else []
+    tables = [library().descriptors] if fingerprint in (None, library().manifest().fingerprint) else []
     if new := [ligand for ligand in ligands if not tables or ligand.smiles not in set(tables[0]["meta__smiles"])]:
         if study is None:
             names = listing(ligand.name for ligand in new)
             raise InputError(f"{names}: not in the library by this method; name a folder to compute them in (--study)")
+        if not tables and not Study(Path(study)).is_started:
+            raise InputError(f"{study}: would get the default method; name a study with the reference table's settings")
         tables.append(run(new, study, jobs=jobs, progress=progress).descriptors)
     known = pd.concat(tables).drop_duplicates("meta__smiles")
     rows = pd.Index(known["meta__smiles"]).get_indexer(pd.Index([ligand.smiles for ligand in ligands]))
