@@ -1,5 +1,6 @@
 """The PySCF engine against real TURBOMOLE and ORCA jobs, and against PySCF's own Kohn-Sham."""
 
+import shutil
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,8 @@ from pyscf import dft, gto, scf
 from pyscf.dispersion.dftd3 import DFTD3Dispersion
 
 import nhc_descriptors as nhc
+from nhc_descriptors.core.calculation import Calculation
+from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import BOHR
@@ -20,6 +23,7 @@ from nhc_descriptors.engines.levels import DftLevel
 from nhc_descriptors.parsers.discovery import find_sources
 from nhc_descriptors.parsers.sources import read_source
 from nhc_descriptors.structures.species import all_species
+from nhc_descriptors.study import jobs
 
 SV_P = {"H": gto.load("def2-svp", "H")[:2], "default": "def2-svp"}  # def-SV(P), up to neon
 
@@ -127,3 +131,26 @@ def test_an_estimate_grows_with_the_ligand_and_the_level():
         for workflow, settings in (("xtb", {}), ("pyscf", {}), ("pyscf", {"pyscf.geometries": "dft"}))
     )
     assert xtb["IMe"] < xtb["IPr"] < points["IMe"] < points["IPr"] < optimising["IPr"]
+
+
+def shrunk(start: Geometry, level: DftLevel, version: str) -> Conformer:
+    """A SYNTHETIC optimisation, which leaves its mark on every bond."""
+    return Conformer(start.moved_to(0.99 * start.positions), -1.0)
+
+
+def by_size(geometry: Geometry, levels: list[DftLevel], version: str) -> list[Calculation]:
+    """SYNTHETIC single points, whose energy is the sum of the distances."""
+    return [Calculation(geometry, level.name, "", -1e-5 * geometry.distances().sum()) for level in levels]
+
+
+def test_dft_geometries_replace_gfn2s_and_dft_ranks_them(reference, tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "optimise_with_dft", shrunk)
+    monkeypatch.setattr(jobs, "dft_points", by_size)
+    old = nhc.Study.open(reference)
+    study = nhc.run([], shutil.copytree(reference, tmp_path / "study"), settings={"pyscf.geometries": "dft"})
+    column = "trans__distance__Pd-C2__mean"
+    assert study.descriptors.loc["IMe", column] == pytest.approx(0.99 * old.descriptors.loc["IMe", column], abs=0.002)
+    assert study.columns.loc[column, "level"] == "pyscf-tpss-d3-def2-svp"
+    energies = [-1e-5 * atoms.get_all_distances().sum() for atoms in study.ensemble("IEt", "trans")]
+    listed = study.conformers.query("ligand == 'IEt' and species == 'trans'")["energy"].tolist()
+    assert len(listed) > 1 and listed == sorted(listed) == pytest.approx(energies)

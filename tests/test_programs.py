@@ -269,6 +269,13 @@ def test_doctor_tells_working_broken_and_missing_programs_apart(with_crest, stan
     result = command("doctor", "--json")
     found = {finding["name"]: finding for finding in json.loads(result.stdout)}
     assert result.returncode == 1
-    assert [finding["state"] for finding in found.values()] == ["works", "broken", *["works"] * 3, "untested", "works", "missing"]
+    assert [finding["state"] for finding in found.values()] == [
+        "works",
+        "broken",
+        *["works"] * 3,
+        "untested",
+        "works",
+        "missing",
+    ]
     assert "-3.0000 hartree" in found["xtb"]["advice"]
     assert (found["crest"]["version"][:2], found["TURBOMOLE"]["version"]) == ("3.", "7.6.1")

@@ -117,3 +117,14 @@ def test_a_study_of_format_1_opens_and_takes_new_ligands(tmp_path):
     key = "free__vbur_4.0__C2__mean"
     assert after.index.tolist() == ["IMe", "ThzMe3"]
     assert after.loc["IMe", key] == pytest.approx(before.loc["IMe", key], abs=0.01)
+
+
+def test_a_study_of_format_2_opens_whole(tmp_path):
+    with tarfile.open(Path(__file__).with_name("data") / "study-format-2.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    old = nhc.Study.open(tmp_path / "study")
+    assert (old.manifest().format_version, old.levels.main) == (2, "gfn2-alpb4.81")
+    assert old.status().loc["IMe"].tolist() == ["done", 1, 1, 1, 1, 1]
+    assert old.descriptors.loc["IMe", "au_cl__vbur_sambvca__M2.00__mean"] == pytest.approx(26.3, abs=1)
+    assert len(old.ensemble("IMe", "au_cl")[0]) == 17
+    assert "[Au(NHC)Cl]" in nhc.write_report(old).read_text()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Each is a size, the CPU seconds at that size, and the power of the size that they grow with.
 _XTB_LIGAND = (77, 70.0, 3.3)  # atoms of the complex
 _DFT_LEVEL = (514, 17.0, 2.3)  # basis functions
-_DFT_STEP = (270, 35.0, 2.3)
+_DFT_STEP = (146, 8.0, 2.3)
 _DFT_STEPS = 20
 
 
