@@ -25,7 +25,7 @@ benchmarks: .venv/installed-dev programs
 	$(BIN)/python benchmarks/model_speed.py
 	$(BIN)/python benchmarks/model_accuracy.py
 
-# About two hours of CPU time. It resumes where it was stopped.
+# About three hours of CPU time. It resumes where it was stopped.
 library: .venv/installed
 	$(BIN)/python tools/build_library.py build/library
 

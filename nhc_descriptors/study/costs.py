@@ -71,7 +71,7 @@ def costs_of(ligand: Ligand, workflow: Workflow) -> Cost:
         once += len(dft.strain_levels) * _hours(_functions(own, dft.basis), *_DFT_LEVEL) * (formula != own)
         if dft.optimisation_level:
             once += _DFT_STEPS * _hours(_functions(formula, dft.optimisation_basis), *_DFT_STEP)
-    scratch = 0.6 * (max(_functions(formula, dft.basis) for formula in formulas) / 514) ** 2.4
+    scratch = 0.75 * (max(_functions(formula, dft.basis) for formula in formulas) / 514) ** 2.6
     return Cost(search + once, search + once * workflow.conformers.representatives, scratch)
 
 
