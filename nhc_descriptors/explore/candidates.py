@@ -37,7 +37,8 @@ def descriptors_of(
     if refusals:
         raise InputError("\n".join(map(str, refusals)))
     tables = [library().descriptors] if fingerprint in (None, library().manifest().fingerprint) else []
-    if new := [ligand for ligand in ligands if not tables or ligand.smiles not in set(tables[0]["meta__smiles"])]:
+    held = {smiles for table in tables for smiles in table["meta__smiles"]}
+    if new := [ligand for ligand in ligands if ligand.smiles not in held]:
         if study is None:
             names = listing(ligand.name for ligand in new)
             raise InputError(f"{names}: not in the library by this method; name a folder to compute them in (--study)")

@@ -63,7 +63,8 @@ def diverse(count: int, among: TableSource = LIBRARY, *, keep: str | Iterable[st
     fixed = list(dict.fromkeys(table.ligands.index(found[name]) for name in kept))
     if not max(1, len(fixed)) <= count <= len(table.ligands):
         raise InputError(f"the count must lie between {max(1, len(fixed))} and {len(table.ligands)}, not {count}")
-    apart = distances(space(values), space(values))
+    points = space(values)
+    apart = distances(points, points)
     chosen = medoids(apart, count, fixed)
     owners = chosen[apart[chosen].argmin(axis=0)]
     rows = [

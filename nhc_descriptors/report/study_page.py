@@ -1,6 +1,5 @@
 """A study's report: the call behind ``nhc report``."""
 
-import asyncio
 import base64
 import io
 import math
@@ -104,17 +103,12 @@ def _all_details(study: Study, rows: list[dict[str, Any]], states: pd.DataFrame,
     present = states.drop(columns="state").gt(0)
     work = [(row["name"], row["smiles"], list(present.columns[present.loc[row["name"]]])) for row in rows]
     if len(work) <= _BATCH:
-        return _details(study.path, work)
-    workers = Workers(jobs, math.inf)
-
-    async def everything() -> list[list[Any]]:
-        batches = (work[first : first + _BATCH // 4] for first in range(0, len(work), _BATCH // 4))
-        return await asyncio.gather(*(workers.call(_details, study.path, batch) for batch in batches))
-
-    return [detail for batch in workers.drive(everything()) for detail in batch]
+        return _details(work, study.path)
+    batches = Workers(jobs, math.inf).in_batches(_details, work, _BATCH // 4, study.path)
+    return [detail for batch in batches for detail in batch]
 
 
-def _details(folder: Path, ligands: list[tuple[str, str, list[str]]]) -> list[Any]:
+def _details(ligands: list[tuple[str, str, list[str]]], folder: Path) -> list[Any]:
     """What the page reads only when a ligand is chosen."""
     study = Study(folder)
     return [

@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -70,6 +70,15 @@ class Workers:
             finally:
                 loop.call_soon_threadsafe(task.cancel)
                 thread.submit(self._close, loop).result()
+
+    def in_batches(self, function: Callable[..., T], items: Sequence[Any], size: int, *arguments: Any) -> list[T]:
+        """The function's result for each ``size`` of the items, which are its first argument."""
+
+        async def everything() -> list[T]:
+            batches = (items[first : first + size] for first in range(0, len(items), size))
+            return await asyncio.gather(*(self.call(function, batch, *arguments) for batch in batches))
+
+        return self.drive(everything())
 
     async def capacity(self) -> int:
         return self.count

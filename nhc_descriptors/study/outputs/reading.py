@@ -1,6 +1,5 @@
 """Any molecule's outputs as plain records: the call behind ``nhc read``."""
 
-import asyncio
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -52,13 +51,7 @@ def read(paths: PathLike | Iterable[PathLike], *, ibo: bool = True, jobs: int | 
 def _in_workers(sources: Sequence[Source], ibo: bool, jobs: int | None) -> list[Outputs]:
     from nhc_descriptors.study.workers import Workers
 
-    workers, size = Workers(jobs, math.inf), _BATCH // 10
-
-    async def everything() -> list[Outputs]:
-        starts = range(0, len(sources), size)
-        return await asyncio.gather(*(workers.call(_read_all, sources[n : n + size], ibo) for n in starts))
-
-    return workers.drive(everything())
+    return Workers(jobs, math.inf).in_batches(_read_all, sources, _BATCH // 10, ibo)
 
 
 def _read_all(sources: Sequence[Source], ibo: bool) -> Outputs:
