@@ -12,10 +12,10 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge, RidgeCV
 
+from nhc_descriptors.modelling.models.pruning import representatives
+from nhc_descriptors.modelling.models.scaling import Scaler
+from nhc_descriptors.modelling.models.search import loo_errors
 from nhc_descriptors.modelling.prediction import predict
-from nhc_descriptors.modelling.pruning import representatives
-from nhc_descriptors.modelling.scaling import Scaler
-from nhc_descriptors.modelling.search import loo_errors
 from nhc_descriptors.report.model_folder import model
 
 SCREENS = Path(__file__).parents[2] / "shared" / "data" / "yields"

@@ -30,7 +30,7 @@ def against_ridge_cv():
     # Imported late, since a child process starts with its parent's peak of memory.
     from sklearn.linear_model import RidgeCV
 
-    from nhc_descriptors.modelling.search import loo_errors, search
+    from nhc_descriptors.modelling.models.search import loo_errors, search
 
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(16, 956)), rng.normal(size=(16, 7))

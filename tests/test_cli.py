@@ -8,6 +8,8 @@ import ase.io
 import pytest
 from helpers import built, command
 
+import nhc_descriptors as nhc
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -91,3 +93,10 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
         [sys.executable, "-S", "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
     )
     assert result.stdout.split() == [str(site / "nhc_descriptors" / "__init__.py"), "done"]
+
+
+def test_a_search_does_not_replace_the_file_that_names_its_ligand(tmp_path):
+    nhc.library().ensemble("IMe", "free")[0].write(tmp_path / "mine.xyz")
+    before = (tmp_path / "mine.xyz").read_text()
+    result = command("conformers", "mine.xyz", "-o", "./mine.xyz", cwd=tmp_path)
+    assert (result.returncode, (tmp_path / "mine.xyz").read_text()) == (2, before)

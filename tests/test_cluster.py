@@ -20,6 +20,14 @@ from nhc_descriptors.study.cluster.queues import described_cluster
 from nhc_descriptors.study.workflow import load_workflow
 
 WITH_SLURM = Path(__file__).parents[1] / "tools" / "with_slurm.sh"
+STATUS_PAGES = """
+import contextlib, http.client, sys
+for address in sys.argv[1:]:
+    with contextlib.suppress(OSError, http.client.HTTPException):  # the port that wants TLS
+        connection = http.client.HTTPConnection(address, timeout=20)
+        connection.request("GET", "/health")
+        print(connection.getresponse().status)
+"""
 
 
 @pytest.fixture
@@ -74,12 +82,15 @@ def test_a_lost_scheduler_is_an_error_that_loses_nothing(cluster, tmp_path):
 
 
 def test_dask_jobqueue_on_slurm_gives_the_local_table_on_loopback_alone(slurm, reference, tmp_path):
+    (tmp_path / "status_pages.py").write_text(STATUS_PAGES)
     output = slurm(
         """
         ss -Hltn | awk '{print $4}' > slurms_own
         nhc run IMe IEt -o study --set cluster.jobs=2 --set cluster.cores=1 --set cluster.memory=2GB > log &
         until ls study/calculations > /dev/null 2>&1; do kill -0 $!; sleep 0.2; done
         ss -Hltn | awk '{print $4}' | grep -vxFf slurms_own
+        { ss -Hltnp | awk "/pid=$!,/"'{print $4}'; sed -n 's/.*dashboard at: *//p' study/cluster-logs/*; } > ours
+        python status_pages.py $(cat ours) > answers
         wait $!
         sleep 1
         squeue --noheader --states=pending,running
@@ -87,6 +98,8 @@ def test_dask_jobqueue_on_slurm_gives_the_local_table_on_loopback_alone(slurm, r
         tmp_path,
     )
     assert len(output.split()) >= 4 and all(line.startswith("127.0.0.1:") for line in output.split())
+    answers = (tmp_path / "answers").read_text().split()
+    assert set(answers) == {"404"} and len(answers) >= 2  # the scheduler's and a worker's
     assert tables(tmp_path / "study") == tables(reference)
     logs = "".join(path.read_text() for path in (tmp_path / "study/cluster-logs").iterdir())
     assert "tls://127.0.0.1" in logs
@@ -124,7 +137,7 @@ def test_the_array_script_on_slurm_runs_only_what_is_unfinished(slurm, programs,
     (programs / "later").rename(programs / "mpshift")
     slurm(submit, tmp_path)
     assert finished == {path: path.stat().st_mtime_ns for path in jobs.rglob("ridft.out")}
-    assert len(list(jobs.rglob(".nmr.done"))) == 4
+    assert len(list(jobs.rglob(".nmr.done"))) == len(list(jobs.glob("IMe/*"))) >= 4
 
 
 def test_the_array_script_takes_a_template_and_keeps_an_edit(reference, tmp_path):

@@ -1,4 +1,4 @@
-"""The tutorials run as they are written, and the manual's links and commands exist."""
+"""The manual's examples run as they are written, and its links and commands exist."""
 
 import os
 import re
@@ -8,33 +8,50 @@ from pathlib import Path
 
 import pytest
 import typer
+from sample_files import SAMPLES
 
 from nhc_descriptors.cli.app import app
+from nhc_descriptors.structures.templates import read_species
+from nhc_descriptors.study.workflow import load_workflow
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def blocks(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def blocks(page, languages="sh|python", also_unrun=False):
+    """A block that cannot run here says why in a comment on the line above it."""
+    pattern = rf"^(<!-- not run: .+? -->\n)?```({languages})\n((?s:.*?))^```"
+    found = re.findall(pattern, page.read_text(), re.MULTILINE)
+    return [(language, code) for unrun, language, code in found if also_unrun or not unrun]
 
 
 def prose(page):
     return re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
 
 
-@pytest.mark.parametrize("name", ["library", "parsing", "new-ligand"])
-def test_tutorial(name, tmp_path, request):
-    folders = [Path(sys.executable).parent, os.environ["PATH"]]
-    if name == "parsing":
-        folders.append(Path(request.getfixturevalue("xtb_program")).parent)
-    environment = os.environ | {"PATH": os.pathsep.join(map(str, folders))}
-    steps = blocks(ROOT / "docs" / "tutorials" / f"{name}.md")
-    assert len(steps) >= 3
+@pytest.mark.parametrize("page", [*filter(blocks, PAGES)], ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_examples_run(page, tmp_path, request):
+    steps = blocks(page)
+    text = re.sub(r" # .*", "", "".join(code for _, code in steps))
+    if re.search("xtb|crest", text):
+        request.getfixturevalue("with_crest")()
+    if "run.sh" in text:
+        request.getfixturevalue("programs")
+    if page.parent.name != "tutorials":  # which start from nothing
+        for name in SAMPLES.keys() & re.findall(r"(?<!nhc )[\w.]+", text):
+            SAMPLES[name](tmp_path / name, request)
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, code in steps:
         arguments = ["sh", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
         result = subprocess.run(arguments, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
         assert result.returncode == 0, code + result.stderr
+
+
+def test_the_files_that_the_manual_shows_are_valid(tmp_path):
+    readers = {"cluster.md": load_workflow, "extending.md": read_species}
+    for name, read in readers.items():
+        (tmp_path / "mine.toml").write_text(blocks(ROOT / "docs" / name, "toml")[0][1])
+        assert read(tmp_path / "mine.toml") != load_workflow()
 
 
 def test_every_command_and_option_in_the_manual_exists():
@@ -42,7 +59,7 @@ def test_every_command_and_option_in_the_manual_exists():
     shown = [
         found
         for page in PAGES
-        for language, code in blocks(page)
+        for language, code in blocks(page, also_unrun=True)
         for found in re.findall(r"^nhc (\w+)([^#\n]*)", code, re.MULTILINE)
     ]
     assert len(shown) > 30

@@ -41,6 +41,32 @@ def test_enumeration_counts_each_ligand_once_and_knows_its_name():
     assert table["name"].is_unique and "IMesMe" in table["name"].tolist()
 
 
+def test_an_enumeration_is_a_table_of_ligands_also_in_python(fitted):
+    table = nhc.enumerate_ligands("imidazol", "Me,Mes")
+    assert nhc.estimate(table).index.tolist() == ["IMe", "IMes"]
+    assert nhc.screen(fitted[0], table.set_index("name"))["ligand"].tolist() == ["IMes", "IMe"]
+    with pytest.raises(nhc.InputError, match="'name' and 'smiles'"):
+        nhc.estimate(table.drop(columns="smiles"))
+
+
+def test_descriptors_are_not_taken_for_a_list_of_ligands_and_gaps_in_the_work_are_named(fitted):
+    table = nhc.library().descriptors[:3].assign(meta__complete=[True, False, True])
+    assert f"may change: {table.index[1]!r}." in " ".join(nhc.screen(fitted[0], table).attrs["notes"])
+    with pytest.raises(nhc.InputError, match="no meta__fingerprint"):
+        nhc.screen(fitted[0], table.drop(columns="meta__fingerprint"))
+
+
+def test_too_many_predictions_are_refused(fitted, monkeypatch):
+    monkeypatch.setattr("nhc_descriptors.modelling.prediction.MAX_PREDICTIONS", 100)
+    with pytest.raises(nhc.InputError, match="110 predictions, over the limit"):
+        nhc.predict(fitted[0], "library")
+
+
+def test_a_study_saved_with_decimal_commas_gives_the_same_predictions(fitted, tmp_path):
+    nhc.library().descriptors.to_csv(tmp_path / "german.csv", sep=";", decimal=",")
+    assert nhc.predict(fitted[0], tmp_path / "german.csv").equals(nhc.predict(fitted[0], "library"))
+
+
 def test_enumeration_takes_users_fragments_with_their_stereochemistry(tmp_path):
     (tmp_path / "mine.csv").write_text("Name;SMILES\n=S;C[C@H](*)c1ccccc1\nsalt;*n1c[n+](*)c(C)c1C\n")
     result = command("enumerate", "--fragments", "mine.csv", "-o", "out.csv", cwd=tmp_path)

@@ -13,7 +13,7 @@ import pytest
 import nhc_descriptors as nhc
 from nhc_descriptors.core.structure_files import xyz_text
 from nhc_descriptors.ligands.sources import resolve
-from nhc_descriptors.modelling.descriptor_tables import read_descriptors
+from nhc_descriptors.modelling.reading.descriptor_tables import read_descriptors
 from nhc_descriptors.structures.templates import read_species
 from nhc_descriptors.study.workflow import load_workflow
 

@@ -14,7 +14,7 @@ from helpers import NHC, command
 import nhc_descriptors as nhc
 
 IME = "CN1[C]N(C)C=C1"
-NAMES = ["=1+1", "<script>", "../x", "a b;c", "NA", "$(touch hacked)", "007", "True", 'say "a,b"']
+NAMES = ["=1+1", "<script>", "../x", "a b;c", "NA", "$(touch hacked)", "007", "True", "Max", 'say "a,b"']
 
 
 def swollen(file, start, line):
@@ -58,6 +58,16 @@ def many_rows(folder):
     return "wells", "a.csv"
 
 
+def many_cells(folder):
+    (folder / "a.csv").write_text("ligand" + ",a" * 9999 + "\n" + ("L" + ",1" * 9999 + "\n") * 5100)
+    return "diverse", 3, "--among", "a.csv"
+
+
+def many_distances(folder):
+    (folder / "a.csv").write_text("ligand,size\n" + "".join(f"L{n},{n % 7}\n" for n in range(50_000)))
+    return "diverse", 3, "--among", "a.csv"
+
+
 def many_ligands(folder):
     (folder / "a.csv").write_text("name,smiles\n" + f"a,{IME}\n" * 150_000)
     return "run", "a.csv", "-o", "out"
@@ -74,7 +84,7 @@ def many_combinations(folder):
 @pytest.mark.parametrize(
     "case",
     [huge_file, many_atoms, zipped_structure, zipped_output, zipped_workbook, many_rows, many_ligands, large_ligand,
-     many_combinations],
+     many_combinations, many_cells, many_distances],
 )  # fmt: skip
 def test_past_a_limit_the_refusal_is_quick_and_small(tmp_path, case):
     def capped():

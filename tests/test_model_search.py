@@ -14,14 +14,14 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from nhc_descriptors.modelling import evidence, process
-from nhc_descriptors.modelling.baselines import baselines
 from nhc_descriptors.modelling.estimators import CorrelationPruner, PairRegressor, RecommendedRegressor
 from nhc_descriptors.modelling.intervals import half_width
-from nhc_descriptors.modelling.kernels import Kernels
-from nhc_descriptors.modelling.ridge import ALPHAS, tuned_ridge
-from nhc_descriptors.modelling.search import loo_errors, search
-from nhc_descriptors.modelling.transform import Transform
+from nhc_descriptors.modelling.models import evidence, process
+from nhc_descriptors.modelling.models.baselines import baselines
+from nhc_descriptors.modelling.models.kernels import Kernels
+from nhc_descriptors.modelling.models.ridge import ALPHAS, tuned_ridge
+from nhc_descriptors.modelling.models.search import loo_errors, search
+from nhc_descriptors.modelling.models.transform import Transform
 
 
 def left_out(estimator, x, y):

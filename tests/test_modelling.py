@@ -18,12 +18,12 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.modelling.conformers import Conformers
-from nhc_descriptors.modelling.descriptor_tables import read_descriptors
-from nhc_descriptors.modelling.encodings import parts
 from nhc_descriptors.modelling.estimators import PairRegressor, RecommendedRegressor
 from nhc_descriptors.modelling.model_file import MODELS, Model
+from nhc_descriptors.modelling.models.encodings import parts
+from nhc_descriptors.modelling.models.ridge import ALPHAS
 from nhc_descriptors.modelling.prediction import predict
-from nhc_descriptors.modelling.ridge import ALPHAS
+from nhc_descriptors.modelling.reading.descriptor_tables import read_descriptors
 from nhc_descriptors.report.model_folder import model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -261,7 +261,7 @@ def test_single_conformers_of_a_real_study(study):
     table = read_descriptors(study.path)
     assert table.names == sorted(study.descriptors.filter(regex="^(?!meta__)"), key=lambda n: (len(n), n.casefold()))
     own = pd.Series(table.values[table.ligands.index("IiPr")], table.names)
-    variants = Conformers(study.path / "conformers.csv", table.names).variants("IiPr", own.to_numpy())
+    variants = Conformers(study.path / "conformers.csv", ["IiPr"], table.names).variants("IiPr", own.to_numpy())
     single = {species: pd.DataFrame(rows, columns=table.names) for species, _, rows in variants}["trans"]
     homo = study.conformers.query("ligand == 'IiPr' and species == 'trans'")["homo"].to_numpy()
     assert np.ptp(homo) > 1e-3

@@ -6,13 +6,16 @@ import subprocess
 import tarfile
 from pathlib import Path
 
+import ase.io
 import numpy as np
 import pytest
 import synthetic
-from helpers import KCAL, command
+from helpers import KCAL, command, tables
 from synthetic import Toy
 
 import nhc_descriptors as nhc
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.structures.perception import perceive
 
 MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
 
@@ -26,7 +29,7 @@ def optimised(jobs, pattern):
 def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp_path):
     source = shutil.copytree(study.path, tmp_path / "start")
     manifest = json.loads((source / "study.json").read_text())
-    manifest["ligands"] = [each for each in manifest["ligands"] if each["name"] in ("IMe", "CAAC-Me2")]
+    manifest["ligands"] = [each for each in manifest["ligands"] if each["name"] in ("IMe", "ThzMe3")]
     (source / "study.json").write_text(json.dumps(manifest))
     assert command("prepare", source, "-j", 1).returncode == 0
     jobs = source / "jobs"
@@ -42,10 +45,10 @@ def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp
     result = nhc.parse(source, tmp_path / "dft", jobs=1)
     table = result.descriptors
     assert result.failures.empty
-    assert table.index.tolist() == ["IMe", "CAAC-Me2"]
+    assert table.index.tolist() == ["IMe", "ThzMe3"]
     assert table.shape[1] > 9000 and table.notna().all(axis=None) and table["meta__complete"].all()
     assert set(result.columns["family"]) == set(study.columns["family"])
-    assert result.status().equals(study.status().loc[table.index])
+    assert result.status().loc["IMe"].tolist() == ["done", 2, 1, 1, 1]  # GFN2-xTB alone drops the second cis
 
     (trans,), (pdcl2,), (free,), (dms,) = (optimised(jobs, p) for p in ("IMe/trans", "IMe/pdcl2", "IMe/free", "*/dms"))
     fragment = min(optimised(jobs, "*/pd_dms_cl2_*"), key=lambda atoms: Toy(atoms).energy)
@@ -71,6 +74,28 @@ def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp
         "free__cavity_area@cosmo-rs-bp-tzvp-20__mean": Toy(free).area * synthetic.BOHR**2,
     }
     assert table.loc["IMe", list(expected)].to_dict() == pytest.approx(expected, abs=2e-3)
+
+
+def test_prepare_gives_dft_the_open_conformer_that_gfn2_left_out(study, tmp_path):
+    source = shutil.copytree(study.path, tmp_path / "start")
+    manifest = json.loads((source / "study.json").read_text())
+    (source / "study.json").write_text(json.dumps(manifest | {"ligands": manifest["ligands"][2:3]}))
+
+    def least_volume(frames):
+        def volume(atoms):
+            roles = perceive(Geometry.from_atoms(atoms)).roles
+            fragment = range(roles["Pd"] + 1, len(atoms) + 1)
+            return nhc.measure_sterics(atoms, fragment[0], exclude=fragment, convention="sambvca")[0]["vbur"]
+
+        return min(map(volume, frames))
+
+    before = tables(source)
+    jobs = nhc.prepare(source).script.parent
+    starts = [ase.io.read(path, format="turbomole") for path in jobs.glob("IiPr/trans-*/optimisation/coord")]
+    assert least_volume(starts) < 30 < 32 < least_volume(study.ensemble("IiPr", "trans"))
+    assert len(starts) <= 10 and tables(source) == before
+    with pytest.raises(nhc.InputError, match="older than its settings"):  # as ligands were taken out
+        nhc.write_report(source)
 
 
 def test_run_writes_the_jobs_then_runs_them_where_the_programs_are(study, tmp_path, request):
@@ -112,9 +137,11 @@ def test_a_study_of_format_1_opens_and_takes_new_ligands(tmp_path):
     assert old.levels.main == old.columns.loc["free__homo__mean", "level"] == "gfn2-gbe4.81"
     assert "IMe" in nhc.write_report(old).read_text()
     assert before.shape == (1, 7265)
-    assert len(nhc.prepare(old, jobs=1).conformers) == 7
+    assert len(nhc.prepare(old, jobs=1).conformers) == 8
     after = nhc.run("ThzMe3", old.path, jobs=1).descriptors
     key = "free__vbur_4.0__C2__mean"
+    (earlier,) = map(nhc.Study.open, old.path.glob("earlier/*"))
+    assert earlier.descriptors.equals(before) and len(earlier.ensemble("IMe", "cis")[0]) == 27
     assert after.index.tolist() == ["IMe", "ThzMe3"]
     assert after.loc["IMe", key] == pytest.approx(before.loc["IMe", key], abs=0.01)
 

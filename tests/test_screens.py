@@ -13,11 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from nhc_descriptors.core import tables
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.modelling.descriptor_tables import read_descriptors
-from nhc_descriptors.modelling.replicates import analyse_screen
-from nhc_descriptors.modelling.screens import read_screen
+from nhc_descriptors.core.files import MAX_FILE_BYTES
+from nhc_descriptors.core.tables.table import MAX_ROWS
+from nhc_descriptors.modelling.reading.descriptor_tables import read_descriptors
+from nhc_descriptors.modelling.reading.replicates import analyse_screen
+from nhc_descriptors.modelling.reading.screens import read_screen
 
 LIGANDS = ["IPr", "IMes", "NA"]
 WELLS = {
@@ -176,9 +177,9 @@ def test_any_table_is_read_or_refused(tmp_path_factory, rows):
 
 def test_tables_past_the_limits_are_refused(tmp_path):
     with pytest.raises(InputError, match="past the limit"):
-        wells(saved(tmp_path, "ligand,yield\n" + "A,1\n" * (tables.MAX_ROWS + 1)))
+        wells(saved(tmp_path, "ligand,yield\n" + "A,1\n" * (MAX_ROWS + 1)))
     with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("xl/sharedStrings.xml", bytes(tables.MAX_FILE_BYTES + 1))
+        archive.writestr("xl/sharedStrings.xml", bytes(MAX_FILE_BYTES + 1))
     with pytest.raises(InputError, match="when unzipped"):
         wells(tmp_path / "t.xlsx")
 

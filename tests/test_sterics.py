@@ -109,6 +109,33 @@ def test_b1_of_chcl2_in_any_orientation():
         assert pytest.approx(expected, abs=1e-4) == sterimol(turn.apply(offsets), radii, turn.apply([0, 0, 1.0])).B1
 
 
+def spheres(seed):
+    """Odd seeds lie on a lattice, which is full of ties and of spheres in line."""
+    rng = np.random.default_rng(seed)
+    count = rng.integers(1, 40)
+    places = rng.integers(-1, 2, (count, 3)) * 3.0 if seed % 2 else rng.normal(scale=3, size=(count, 3))
+    places = np.vstack([[0, 0, 3], places[np.linalg.norm(places, axis=1) > 2.1]])
+    return places, rng.choice([1.0, 1.5, 2.0], len(places))
+
+
+@given(st.integers(0, 10**6))
+def test_b1_is_that_of_a_fine_scan(seed):
+    offsets, radii = spheres(seed)
+    turns = np.linspace(0, 2 * np.pi, 100_000)
+    scanned = (offsets[:, :2] @ [np.cos(turns), np.sin(turns)] + radii[:, None]).max(axis=0).min()
+    assert -1e-9 < scanned - sterimol(offsets, radii, np.array([0, 0, -2.0])).B1 < 5e-4
+
+
+@given(st.integers(0, 10**6))
+def test_the_cone_angle_is_that_of_a_fine_scan(seed):
+    offsets, radii = spheres(seed)
+    distances = np.linalg.norm(offsets, axis=1)
+    axes = np.random.default_rng(0).normal(size=(200_000, 3))
+    cosines = axes / np.linalg.norm(axes, axis=1, keepdims=True) @ (offsets.T / distances)
+    scanned = 2 * np.degrees(np.arccos(cosines) + np.arcsin(radii / distances)).max(axis=1).min()
+    assert -1e-6 < min(scanned, 360) - cone_angle(offsets, radii) < 1.5
+
+
 def test_cone_angle_of_one_sphere_and_from_inside_it():
     assert cone_angle(np.array([[0, 0, 2.0]]), np.array([1.0])) == pytest.approx(60, abs=1e-3)
     assert np.isnan(cone_angle(np.array([[0, 0, 0.5]]), np.array([1.0])))

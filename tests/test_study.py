@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path, PureWindowsPath
 
@@ -16,7 +17,7 @@ from hypothesis import strategies as st
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.files import folder_name
-from nhc_descriptors.core.tables import escaped, unescaped
+from nhc_descriptors.core.text import escaped, unescaped
 from nhc_descriptors.study import jobs
 from nhc_descriptors.study.workers import Workers
 from nhc_descriptors.study.workflow import load_workflow
@@ -49,13 +50,25 @@ def test_a_run_killed_again_and_again_resumes_to_the_same_table(reference, tmp_p
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
 def test_no_worker_outlives_its_driver(tmp_path, blow):
-    process = subprocess.Popen([*NHC, "run", "IPr", "-o", tmp_path], start_new_session=True, stderr=subprocess.PIPE)
+    process = subprocess.Popen([*NHC, "run", "IMes", "-o", tmp_path], start_new_session=True, stderr=subprocess.PIPE)
     while not stored(tmp_path):
         time.sleep(0.05)
     process.send_signal(blow)
     _, errors = process.communicate(timeout=20)  # the workers hold this pipe open for as long as they live
     assert b"Traceback" not in errors
     assert nhc.Study(tmp_path).status()["state"].tolist() == ["pending"]
+
+
+def test_ctrl_c_works_after_rdkit_has_borrowed_the_signal():
+    script = """
+import asyncio, os, threading, rdkit.Chem
+from nhc_descriptors.study.workers import Workers
+methane = rdkit.Chem.MolFromSmiles("C")
+methane.GetSubstructMatches(methane)
+threading.Timer(0.3, os.kill, (os.getpid(), 2)).start()
+Workers(1, 1).drive(asyncio.sleep(60))
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=30, check=False).returncode == -signal.SIGINT
 
 
 def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(tmp_path):
@@ -74,6 +87,8 @@ def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(tmp_path):
     widened = nhc.run([], tmp_path, settings={"sterics.radii": [4.0, 4.5]}).descriptors
     assert widened["free__vbur_4.5__C2__mean"].notna().all()
     assert set(widened["meta__fingerprint"]).isdisjoint(first["meta__fingerprint"])
+    (earlier,) = tmp_path.glob("earlier/*")
+    assert nhc.Study.open(earlier).descriptors.equals(changed)
 
 
 def test_an_interrupt_keeps_what_is_finished_and_never_empties_a_table(tmp_path):
@@ -243,8 +258,12 @@ def test_finished_tables_are_written_again_only_when_they_are_out_of_date(refere
     written = (folder / "conformers.csv").stat().st_mtime_ns
     nhc.run([], folder)
     assert (folder / "conformers.csv").stat().st_mtime_ns == written
-    (folder / "descriptors.csv").write_text("saved from a spreadsheet")
-    assert tables(nhc.run([], folder).path) == tables(reference)
+    nhc.run(nhc.Ligand("again", IME), folder)
+    expected = tables(folder)
+    assert not (folder / "earlier").exists()
+    (folder / "descriptors.csv").write_text("with my yields typed in")
+    assert tables(nhc.run([], folder).path) == expected
+    assert [path.read_text() for path in folder.glob("earlier/*/descriptors.csv")] == ["with my yields typed in"]
 
 
 def test_cpcmx_joins_a_study_under_its_own_level_without_a_new_search(reference, tmp_path, with_crest):

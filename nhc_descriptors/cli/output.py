@@ -1,6 +1,5 @@
 """What commands show: results on stdout, progress and messages on stderr."""
 
-import os
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -106,15 +105,14 @@ def progress_bar() -> Iterator[Callable[[float, int, int], None]]:
 
 def write_table(table: "pd.DataFrame", output: Path | None, *inputs: Path | str | None) -> None:
     """As CSV, to a file or to stdout, and then its notes."""
-    from nhc_descriptors.core.files import atomic_file
-    from nhc_descriptors.core.tables import write_frame
+    from nhc_descriptors.core.files import atomic_file, check_not_input
+    from nhc_descriptors.core.tables.writing import write_frame
 
     if output is None:
         write_frame(sys.stdout, table)
     else:
-        read = [os.path.join(path, name) for path in inputs if path for name in ("", "model.json", "descriptors.csv")]  # noqa: PTH118
-        if os.path.realpath(output) in map(os.path.realpath, read):
-            raise InputError(f"{output}: the output would replace this input; choose another file")
+        inside = (Path(path, name) for path in inputs if path for name in ("", "model.json", "descriptors.csv"))
+        check_not_input([output], inside)
         if output.suffix.lower() in (".xlsx", ".xls"):
             raise InputError(f"{output}: the table is written as CSV, so end its name with .csv")
         with atomic_file(output) as file:

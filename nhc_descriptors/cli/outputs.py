@@ -94,9 +94,11 @@ def prepare(
     settings: Settings = None,
 ) -> None:
     """Write the paper's TURBOMOLE and COSMOtherm jobs for a study's conformers."""
-    prepared = nhc.prepare(
-        folder, output, workflow=workflow, settings=assignments("--set", settings), template=template, jobs=jobs
-    )
+    changes = assignments("--set", settings)
+    with progress_bar() as progress:
+        prepared = nhc.prepare(
+            folder, output, workflow=workflow, settings=changes, template=template, jobs=jobs, progress=progress
+        )
     say(f"The jobs of {len(prepared.conformers)} structures are in {prepared.script.parent}")
     say(f"Run {prepared.script} where the programs are, or submit array.sh beside it to Slurm")
     say("Then `nhc parse` that folder into a new study")

@@ -2,16 +2,16 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from nhc_descriptors.conformers.shapes import Shapes, twin
 from nhc_descriptors.core.arrays import Floats, Ints
-from nhc_descriptors.core.bonds import covalent_bonds
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
-from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.perception import perceive_each
 
 _VARIANCE_KEPT = 0.9
 _STARTS = 10
@@ -30,22 +30,21 @@ def low_and_distinct(conformers: Sequence[Conformer], window: float) -> list[Con
 def distinct(energies: Sequence[float], shapes: Sequence[Floats]) -> list[int]:
     """The index of the lowest of each set of duplicates, in order of energy."""
     kept: list[int] = []
+    known, first = np.empty((len(shapes), len(shapes[0]) if shapes else 0)), 0
     for n in sorted(range(len(energies)), key=energies.__getitem__):
-        if twin(shapes[n], [shapes[other] for other in kept if energies[n] - energies[other] < _TWIN_ENERGY]) is None:
+        while first < len(kept) and energies[n] - energies[kept[first]] >= _TWIN_ENERGY:
+            first += 1
+        if twin(shapes[n], known[first : len(kept)]) is None:
+            known[len(kept)] = shapes[n]
             kept.append(n)
     return kept
 
 
 def shapes_of(conformers: Sequence[Conformer], ligand_only: bool = False) -> list[Floats]:
     """The conformers may be in different atom orders."""
-    by_order: dict[bytes, Shapes] = {}
-    shapes = []
-    for geometry in (conformer.geometry for conformer in conformers):
-        order = geometry.numbers.tobytes() + covalent_bonds(geometry).tobytes()
-        if order not in by_order:
-            by_order[order] = Shapes(perceive(geometry), ligand_only)
-        shapes.append(by_order[order].of(geometry.positions))
-    return shapes
+    measure = cache(lambda structure: Shapes(structure, ligand_only))
+    found = perceive_each(conformer.geometry for conformer in conformers)
+    return [measure(structure).of(geometry.positions) for structure, geometry in found]
 
 
 def representatives(conformers: Sequence[Conformer], count: int, lowest: int) -> list[Conformer]:

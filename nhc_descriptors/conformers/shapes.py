@@ -55,11 +55,11 @@ class Shapes:
         return np.sort(pdist(positions[self._atoms]) + self._offsets) - self._sorted_offsets
 
 
-def twin(shape: Floats, known: Sequence[Floats], tolerance: float = _SAME_SHAPE) -> int | None:
+def twin(shape: Floats, known: Sequence[Floats] | Floats, tolerance: float = _SAME_SHAPE) -> int | None:
     """The index of the known shape that this one duplicates."""
-    if not known:
+    if not len(known):
         return None
-    differences = cdist(shape[None], np.array(known), "chebyshev")[0]
+    differences = cdist(shape[None], np.asarray(known), "chebyshev")[0]
     return int(differences.argmin()) if differences.min() < tolerance else None
 
 

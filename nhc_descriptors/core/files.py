@@ -9,11 +9,16 @@ import uuid
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from nhc_descriptors.core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from typing_extensions import TypeIs
 
 PathLike = str | os.PathLike[str]
 
@@ -24,9 +29,14 @@ _PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,199}")
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
+def is_frame(source: object) -> "TypeIs[pd.DataFrame]":
+    """Without importing pandas."""
+    return hasattr(type(source), "iloc") and hasattr(source, "columns")
+
+
 def as_list(items: object) -> list[Any]:
-    """For a call that takes one path or name, or several."""
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    """For a call that takes one path, name or table, or several."""
+    return list(items) if isinstance(items, Iterable) and not (isinstance(items, str) or is_frame(items)) else [items]
 
 
 def digest(text: str, length: int = 32) -> str:
@@ -46,23 +56,38 @@ def library_or(path: PathLike) -> Path:
     return LIBRARY_ARCHIVE if os.fspath(path) == LIBRARY and not Path(path).exists() else Path(path)
 
 
-def folder_or_archive(path: Path) -> Traversable:
-    return zipfile.Path(path) if path == LIBRARY_ARCHIVE else path
+def located(path: Path) -> Traversable:
+    """A path as something to read, also where it leads into the library's archive."""
+    if not path.is_relative_to(LIBRARY_ARCHIVE):
+        return path
+    return _archive() if path == LIBRARY_ARCHIVE else _archive() / path.relative_to(LIBRARY_ARCHIVE).as_posix()
 
 
-def check_readable(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB; split it")
+@cache
+def _archive() -> zipfile.Path:
+    return zipfile.Path(LIBRARY_ARCHIVE)
 
 
-def read_text(path: Path) -> str:
-    if path.parent == LIBRARY_ARCHIVE:
-        return (folder_or_archive(path.parent) / path.name).read_text(encoding="utf-8")
-    check_readable(path)
+def check_readable(path: Path, limit: int = MAX_FILE_BYTES) -> None:
+    file = located(path)
+    if not file.is_file():
+        raise InputError(f"{path}: {'is a folder, not a file' if file.is_dir() else 'no such file'}")
+    if isinstance(file, Path) and file.stat().st_size > limit:
+        raise InputError(f"{path}: larger than the limit of {limit // 10**6} MB; split it")
+
+
+def check_not_input(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
+    """``inputs`` may hold anything that the user gave."""
+    written = set(map(os.path.realpath, outputs))
+    for source in inputs:
+        if isinstance(source, str | os.PathLike) and os.path.realpath(source) in written:
+            raise InputError(f"{source}: the output would replace this input; choose another name for the output")
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    check_readable(path, limit)
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return located(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from None
 

@@ -1,8 +1,8 @@
 """Structure files: XYZ ensembles in CREST's layout, and whatever else ASE reads."""
 
-import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +41,7 @@ def read_geometries(path: Path) -> list[Geometry]:
     frames = readers.get(path.suffix.lower(), _read_with_ase)(path)
     if not frames or not all(len(frame) for frame in frames):
         raise InputError(f"{path}: holds no atoms")
-    if max(map(len, frames)) > MAX_ATOMS:
-        raise InputError(f"{path}: more than the limit of {MAX_ATOMS} atoms")
+    _check_size(path, max(map(len, frames)))
     return frames
 
 
@@ -121,26 +120,34 @@ def xyz_frames(text: str, path: Path) -> list[tuple[Geometry, str]]:
             continue
         if not head.isdecimal():
             raise InputError(f"{path}, line {at + 1}: expected a frame's atom count, found {head[:40]!r}")
-        if len(head) > 9 or int(head) > MAX_ATOMS:
-            raise InputError(f"{path}: more than the limit of {MAX_ATOMS} atoms")
-        count, first = int(head), at + 2
+        _check_size(path, float(head))
+        count, first = int(float(head)), at + 2
         body = lines[first : first + count]
         if len(body) < count or (body and not body[-1].strip()):
             raise InputError(f"{path}: frame {len(frames) + 1} ends before its {count} atoms")
-        atoms = [_xyz_atom(line, path, number) for number, line in enumerate(body, start=first + 1)]
-        geometry = Geometry(np.array([atom[0] for atom in atoms]), np.array([atom[1] for atom in atoms]))
+        if (geometry := _xyz_atoms(body)) is None:
+            number, line = next((n, line) for n, line in enumerate(body, first + 1) if _xyz_atoms([line]) is None)
+            raise InputError(f"{path}, line {number}: expected an element and x y z, found {line.strip()[:60]!r}")
         frames.append((geometry, "".join(lines[at + 1 : first])))
         at = first + count
     return frames
 
 
-def _xyz_atom(line: str, path: Path, line_number: int) -> tuple[int, list[float]]:
+def _xyz_atoms(lines: list[str]) -> Geometry | None:
     try:
-        label, x, y, z = line.split()[:4]
-        symbol = chemical_symbols[int(label)] if label.isdecimal() else re.sub(r"\d+$", "", label).capitalize()
-        number, position = atomic_numbers[symbol], [float(x), float(y), float(z)]
-        if math.isfinite(sum(position)):
-            return number, position
+        numbers = np.array([_atomic_number(line.split(None, 1)[0]) for line in lines], dtype=np.int64)
+        positions = np.loadtxt(lines, usecols=(1, 2, 3), comments=None, ndmin=2) if lines else np.empty((0, 3))
     except (ValueError, KeyError, IndexError):
-        pass
-    raise InputError(f"{path}, line {line_number}: expected an element and x y z, found {line.strip()[:60]!r}")
+        return None
+    return Geometry(numbers, positions) if np.isfinite(positions).all() else None
+
+
+@lru_cache(maxsize=2 * MAX_ATOMS)
+def _atomic_number(label: str) -> int:
+    symbol = chemical_symbols[int(label)] if label.isdecimal() else re.sub(r"\d+$", "", label).capitalize()
+    return int(atomic_numbers[symbol])
+
+
+def _check_size(path: Path, atoms: float) -> None:
+    if atoms > MAX_ATOMS:
+        raise InputError(f"{path}: more than the limit of {MAX_ATOMS} atoms")

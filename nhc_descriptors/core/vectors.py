@@ -45,6 +45,13 @@ def local_frame(left: Floats, vertex: Floats, right: Floats) -> Floats:
     return np.array([x, cross(z, x), z])
 
 
+def axial_frame(axis: Floats, towards: Floats) -> Floats:
+    """Axes as rows: z along ``axis``, x as close to ``towards`` as that allows."""
+    z = unit(axis)
+    x = unit(towards - (towards @ z) * z)
+    return np.array([x, cross(z, x), z])
+
+
 def superposed(points: Floats, target: Floats) -> Floats:
     """``points`` turned and shifted, never mirrored, to lie closest to ``target``."""
     centred, origin = points - points.mean(axis=0), target.mean(axis=0)

@@ -16,6 +16,7 @@ from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.calculation import Calculation, Orbitals, listed_bond_orders
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.multipoles import traceless
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
 from nhc_descriptors.engines.force_field import ForceField
 from nhc_descriptors.engines.levels import GAS, XtbLevel
@@ -155,4 +156,4 @@ def _second_moment(geometry: Geometry, result: Result) -> Floats:
     arms = (geometry.positions - geometry.centre_of_mass()) / BOHR
     moment = (result["charges"] * arms.T) @ arms + arms.T @ dipoles + dipoles.T @ arms
     moment += quadrupoles.sum(axis=0)[[[0, 1, 3], [1, 2, 4], [3, 4, 5]]] / 1.5
-    return moment - np.trace(moment) / 3 * np.eye(3)
+    return traceless(moment)

@@ -6,11 +6,14 @@ from importlib.metadata import files
 
 import numpy as np
 
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
 
 def worker_environment() -> dict[str, str]:
     """One thread for each worker: faster than threads inside one calculation, and reproducible."""
-    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-    environment = dict.fromkeys(threads, "1")
+    environment = dict(ONE_THREAD)
     simd = np.show_config(mode="dicts")["SIMD Extensions"]
     if {"AVX2", "X86_V3"} & {*simd.get("found", ()), *simd.get("baseline", ())}:
         # gfnff's OpenBLAS predates current processors, and would pick slow or faulty kernels for them.

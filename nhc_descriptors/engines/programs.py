@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from nhc_descriptors.core.errors import CalculationError, MissingProgramError, NhcError
+from nhc_descriptors.engines.native import ONE_THREAD
 
 T = TypeVar("T")
 
 #: A study tells its workers where scratch folders go, so that a failed job's files can be found, and their time limit.
 SCRATCH_VARIABLE, SECONDS_VARIABLE = "NHC_SCRATCH", "NHC_SECONDS"
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _HOW_TO_GET = "get it from conda-forge with `conda env create --file environment.yml`"
 _TAIL_BYTES = 2000
 
@@ -46,6 +46,13 @@ def _version(name: str, path: str) -> str:
         return found[1]
 
     return run_program(name, ["--version"], {}, read, seconds=60)
+
+
+def scratch_folder() -> str | None:
+    """None stands for the system's."""
+    if scratch := os.environ.get(SCRATCH_VARIABLE):
+        Path(scratch).mkdir(parents=True, exist_ok=True)
+    return scratch
 
 
 def log_holds(log: Path, words: str) -> bool:
@@ -92,14 +99,12 @@ def run_program(
     ``read`` is the judge, since these programs can fail with status 0. After a failure the folder is kept.
     """
     program = locate(name)
-    if scratch := os.environ.get(SCRATCH_VARIABLE):
-        Path(scratch).mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=scratch))
+    folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=scratch_folder()))
     for file, text in inputs.items():
         (folder / file).write_text(text, encoding="utf-8")
     seconds = seconds or float(os.environ.get(SECONDS_VARIABLE, "inf"))
     try:
-        status = execute([program, *arguments], folder, name, None if seconds == math.inf else seconds, _ONE_THREAD)
+        status = execute([program, *arguments], folder, name, None if seconds == math.inf else seconds, ONE_THREAD)
         if status:
             raise CalculationError(_cause(status, folder / name))
         result = read(folder)

@@ -8,17 +8,21 @@ import pandas as pd
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY, PathLike, as_list
-from nhc_descriptors.core.tables import TableSource, listing
-from nhc_descriptors.explore.candidates import Candidates, descriptors_of
-from nhc_descriptors.modelling.descriptor_tables import DescriptorTable, read_descriptors
-from nhc_descriptors.modelling.names import match, with_suggestions
-from nhc_descriptors.modelling.scaling import MAX_GAPS
+from nhc_descriptors.core.tables.reading import TableSource
+from nhc_descriptors.core.text import listing
+from nhc_descriptors.explore.candidates import descriptors_of
+from nhc_descriptors.ligands.sources import LigandSources
+from nhc_descriptors.modelling.models.scaling import MAX_GAPS
+from nhc_descriptors.modelling.reading.descriptor_tables import DescriptorTable, read_descriptors
+from nhc_descriptors.modelling.reading.names import match, named_ligands
 from nhc_descriptors.modelling.space import Space, distances, medoids, space_columns
 from nhc_descriptors.study.results import Progress
 
+MAX_DISTANCES = 50_000_000
+
 
 def similar(
-    ligands: Candidates,
+    ligands: LigandSources,
     among: TableSource = LIBRARY,
     *,
     count: int = 5,
@@ -34,7 +38,7 @@ def similar(
         raise InputError(f"the count must be at least 1, not {count}")
     known = read_descriptors(among)
     names, values, space = _space_of(known)
-    items = [] if isinstance(ligands, pd.DataFrame) else as_list(ligands)
+    items = as_list(ligands)
     found = match([item for item in items if isinstance(item, str)], known.ligands)
     if items and all(isinstance(item, str) and item in found for item in items):
         queries = list(dict.fromkeys(found[item] for item in items))
@@ -44,6 +48,7 @@ def similar(
         new = read_descriptors(table, exactly=names, method=known.fingerprint)
         queries, own = new.ligands, new.values
     _require_values(queries, np.isnan(own[:, space.scaler.columns]).mean(axis=1))
+    _check_size(len(queries), known)
     rows = [
         (query, rank, known.ligands[other], apart[other])
         for query, apart in zip(queries, distances(space(own), space(values)), strict=True)
@@ -55,12 +60,9 @@ def similar(
 def diverse(count: int, among: TableSource = LIBRARY, *, keep: str | Iterable[str] = ()) -> pd.DataFrame:
     """``count`` ligands that stand for all in the table ``among``, including those to ``keep``."""
     table = read_descriptors(among)
+    _check_size(len(table.ligands), table)
     _, values, space = _space_of(table)
-    kept = [name.strip() for item in as_list(keep) for name in ([item] if item in table.ligands else item.split(","))]
-    found = match(kept, table.ligands)
-    if unknown := [name for name in kept if name not in found]:
-        raise InputError(f"{table.source}: has no {with_suggestions(unknown, table.ligands)}")
-    fixed = list(dict.fromkeys(table.ligands.index(found[name]) for name in kept))
+    fixed = [table.ligands.index(name) for name in named_ligands(keep, table.ligands, "--keep")]
     if not max(1, len(fixed)) <= count <= len(table.ligands):
         raise InputError(f"the count must lie between {max(1, len(fixed))} and {len(table.ligands)}, not {count}")
     points = space(values)
@@ -72,6 +74,13 @@ def diverse(count: int, among: TableSource = LIBRARY, *, keep: str | Iterable[st
         for n in chosen
     ]
     return pd.DataFrame(rows, columns=["ligand", "smiles", "stands_for"])
+
+
+def _check_size(count: int, among: DescriptorTable) -> None:
+    if (pairs := count * len(among.ligands)) > MAX_DISTANCES:
+        raise InputError(
+            f"{among.source}: {pairs:,} distances, over the limit of {MAX_DISTANCES:,}; take fewer ligands"
+        )
 
 
 def _space_of(table: DescriptorTable) -> tuple[list[str], Floats, Space]:

@@ -1,22 +1,22 @@
 """Ranking candidates with a fitted model: the call behind ``nhc screen``."""
 
-import numpy as np
 import pandas as pd
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY, PathLike
-from nhc_descriptors.core.tables import listing
-from nhc_descriptors.explore.candidates import Candidates, descriptors_of
+from nhc_descriptors.core.text import listing
+from nhc_descriptors.explore.candidates import descriptors_of
+from nhc_descriptors.ligands.sources import LigandSources
 from nhc_descriptors.modelling.intervals import LEVEL, half_width
 from nhc_descriptors.modelling.model_file import Model
-from nhc_descriptors.modelling.names import match
 from nhc_descriptors.modelling.prediction import predict
+from nhc_descriptors.modelling.reading.names import match
 from nhc_descriptors.study.results import Progress
 
 
 def screen(
     model: PathLike | Model,
-    candidates: Candidates = LIBRARY,
+    candidates: LigandSources = LIBRARY,
     *,
     condition: str | None = None,
     lowest_first: bool = False,
@@ -45,13 +45,12 @@ def screen(
     by_ligand = wells[wells["condition"].isin(wanted)].groupby("ligand", sort=False)
     values = wells.pivot(index="ligand", columns="condition", values="prediction").loc[wells["ligand"].unique()]
     mean = values[wanted].mean(axis=1, skipna=False)
-    low, high = model.bounds if model.is_yield else (-np.inf, np.inf)
     predicted = values.dropna(how="all")
     table = pd.DataFrame(
         {
             "prediction": mean,
-            "lower": (mean - width).clip(lower=low),
-            "upper": (mean + width).clip(upper=high),
+            "lower": (mean - width).clip(*model.possible),
+            "upper": (mean + width).clip(*model.possible),
             "out_of_domain": by_ligand["out_of_domain"].any(),
             "trained": mean.index.isin(match(mean.index, model.ligands)),
             "nearest": by_ligand["nearest"].first(),

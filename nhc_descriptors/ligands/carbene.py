@@ -10,6 +10,8 @@ MAX_LIGAND_ATOMS = 400
 _MAX_SMILES_LENGTH = 5000
 RING_SIZES = range(5, 9)
 SATURATED_DEGREE = {6: 4, 7: 3}  # by atomic number
+# To pick atoms by: a loop over all of them in Python takes several times as long.
+_NITROGEN, _UNUSUAL = Chem.AtomFromSmarts("[#7]"), Chem.AtomFromSmarts("[!#1;!#6;!#7]")
 
 
 def carbene_from_smiles(smiles: str) -> str:
@@ -67,11 +69,12 @@ def _organic_neighbours(atom: Chem.Atom) -> list[Chem.Atom]:
 
 def _site(mol: Chem.RWMol) -> int:
     organic = Chem.RWMol(mol)
-    for bond in mol.GetBonds():
-        if _is_metal(bond.GetBeginAtom()) or _is_metal(bond.GetEndAtom()):
-            organic.RemoveBond(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx())
+    for metal in filter(_is_metal, mol.GetAtomsMatchingQuery(_UNUSUAL)):
+        for other in metal.GetNeighbors():
+            organic.RemoveBond(metal.GetIdx(), other.GetIdx())
     in_ring = {atom for ring in Chem.GetSymmSSSR(organic) if len(ring) in RING_SIZES for atom in ring}
-    return the_one_site([index for index in in_ring if _is_site(mol.GetAtomWithIdx(index))])
+    beside = {other.GetIdx() for nitrogen in mol.GetAtomsMatchingQuery(_NITROGEN) for other in nitrogen.GetNeighbors()}
+    return the_one_site([index for index in in_ring & beside if _is_site(mol.GetAtomWithIdx(index))])
 
 
 def the_one_site(sites: list[int]) -> int:
@@ -131,7 +134,7 @@ def _capped_ligand(mol: Chem.RWMol, site: int) -> Chem.Mol:
     members: list[tuple[int, ...]] = []
     fragments = Chem.GetMolFrags(mol, asMols=True, sanitizeFrags=False, fragsMolAtomMapping=members)
     ligand = next(fragment for fragment, atoms in zip(fragments, members, strict=True) if site in atoms)
-    for atom in ligand.GetAtoms():
+    for atom in ligand.GetAtomsMatchingQuery(_UNUSUAL):
         if _is_metal(atom):
             raise InputError(
                 f"{atom.GetSymbol()} is bound to the ligand elsewhere than at the carbene; for a chelate, "
@@ -139,6 +142,7 @@ def _capped_ligand(mol: Chem.RWMol, site: int) -> Chem.Mol:
             )
         if not 0 < atom.GetAtomicNum() <= 86:
             raise InputError(f"it holds the atom {atom.GetSymbol()!r}, which cannot be calculated")
+    for atom in map(ligand.GetAtomWithIdx, range(ligand.GetNumAtoms())):
         atom.SetAtomMapNum(0)
         atom.SetIsotope(0)
     try:
@@ -156,7 +160,7 @@ def _capped_ligand(mol: Chem.RWMol, site: int) -> Chem.Mol:
 def _check_neutral_closed_shell(ligand: Chem.Mol) -> None:
     if charge := Chem.GetFormalCharge(ligand):
         raise InputError(f"the carbene has a net charge of {charge:+d}; only neutral ligands are supported")
-    for atom in ligand.GetAtoms():
+    for atom in map(ligand.GetAtomWithIdx, range(ligand.GetNumAtoms())):
         if atom.GetNumRadicalElectrons():
             raise InputError(
                 f"an atom of {atom.GetSymbol()} besides the carbene has unpaired electrons: a missing hydrogen, "
@@ -167,7 +171,7 @@ def _check_neutral_closed_shell(ligand: Chem.Mol) -> None:
 def _uncapped_smiles(ligand: Chem.Mol) -> str:
     mol = Chem.RWMol(ligand)
     Chem.Kekulize(mol, clearAromaticFlags=True)
-    cap = next(atom for atom in mol.GetAtoms() if atom.HasProp("cap"))
+    cap = next(atom for atom in mol.GetAtomsMatchingQuery(_UNUSUAL) if atom.HasProp("cap"))
     cap.GetNeighbors()[0].SetNumRadicalElectrons(2)
     mol.RemoveAtom(cap.GetIdx())
     Chem.SanitizeMol(mol)

@@ -1,15 +1,16 @@
 """Ligands from cores and wingtips: the call behind ``nhc enumerate``."""
 
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import combinations_with_replacement, product
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from rdkit import Chem, rdBase
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, as_list
-from nhc_descriptors.core.tables import listing, read_columns
+from nhc_descriptors.core.files import PathLike
+from nhc_descriptors.core.tables.reading import read_columns
+from nhc_descriptors.core.text import listing, split_names
 from nhc_descriptors.ligands import catalogue
 from nhc_descriptors.ligands.carbene import carbene_from_mol, parse_smiles
 
@@ -22,11 +23,12 @@ MAX_COMBINATIONS = 50_000
 class _Part(NamedTuple):
     name: str
     mol: Chem.Mol
+    joints: list[int]
     is_core: bool
 
-    @property
-    def joints(self) -> list[int]:
-        return _joints(self.mol)
+
+_METHYL = _Part("", Chem.MolFromSmiles("*C"), [0], False)
+_PROBE = _Part("", Chem.MolFromSmiles("*C[SiH2]I"), [0], False)  # unlike any part of a core
 
 
 def enumerate_ligands(
@@ -51,7 +53,7 @@ def enumerate_ligands(
         raise InputError(f"{count:,} combinations, over the limit of {MAX_COMBINATIONS:,}; choose fewer parts")
     rows: dict[str, tuple[str, str, str, str]] = {}
     for core in chosen_cores:
-        for tips in _tip_sets(chosen_tips, len(core.joints), unsymmetrical):
+        for tips in _tip_sets(core, chosen_tips, unsymmetrical):
             wingtip = "/".join(dict.fromkeys(tip.name for tip in tips))
             try:
                 smiles = _joined(core, tips)
@@ -63,12 +65,11 @@ def enumerate_ligands(
     return pd.DataFrame(rows.values(), columns=["name", "smiles", "core", "wingtip"])
 
 
-def _tip_sets(tips: list[_Part], places: int, unsymmetrical: bool) -> Iterator[tuple[_Part, ...]]:
-    return product(tips, repeat=places) if unsymmetrical else ((tip,) * places for tip in tips)
-
-
-def _joints(mol: Chem.Mol) -> list[int]:
-    return [atom.GetIdx() for atom in mol.GetAtoms() if atom.GetAtomicNum() == 0]
+def _tip_sets(core: _Part, tips: list[_Part], unsymmetrical: bool) -> Iterator[tuple[_Part, ...]]:
+    if not unsymmetrical or len(core.joints) == 1:
+        return ((tip,) * len(core.joints) for tip in tips)
+    is_symmetrical = _joined(core, [_METHYL, _PROBE]) == _joined(core, [_PROBE, _METHYL])
+    return combinations_with_replacement(tips, 2) if is_symmetrical else product(tips, repeat=2)
 
 
 def _part(name: str, smiles: str) -> _Part:
@@ -78,16 +79,16 @@ def _part(name: str, smiles: str) -> _Part:
         raise InputError(
             f"{name!r} is neither a known part nor valid SMILES; the parts are {listing(catalogue.parts(), 50)}"
         )
-    joints = _joints(mol)
+    joints = [atom.GetIdx() for atom in mol.GetAtoms() if atom.GetAtomicNum() == 0]
     if not 1 <= len(joints) <= 2 or any(mol.GetAtomWithIdx(joint).GetDegree() != 1 for joint in joints):
         raise InputError(f"{name!r}: mark with * the one bond by which a wingtip joins, or a core's one or two")
     try:
-        _joined(_Part(name, mol, True), [_Part("", Chem.MolFromSmiles("*C"), False)] * len(joints))
+        _joined(_Part(name, mol, joints, True), [_METHYL] * len(joints))
     except InputError as error:
         if len(joints) > 1:
             raise InputError(f"the core {name!r}: {error}") from None
-        return _Part(name, mol, False)
-    return _Part(name, mol, True)
+        return _Part(name, mol, joints, False)
+    return _Part(name, mol, joints, True)
 
 
 def _read_fragments(path: Path) -> list[_Part]:
@@ -108,9 +109,8 @@ def _read_fragments(path: Path) -> list[_Part]:
 
 def _chosen(wanted: str | Iterable[str], are_cores: bool, own: list[_Part], shipped: list[_Part]) -> list[_Part]:
     known = {part.name.casefold(): part for part in shipped + own}
-    # A comma parts names, unless it is in one.
-    texts = [t.strip() for item in as_list(wanted) for t in ([item] if item.casefold() in known else item.split(","))]
-    chosen = [known.get(text.casefold()) or _part(text, text) for text in texts if text]
+    texts = split_names(wanted, lambda text: text.casefold() in known)
+    chosen = [known.get(text.casefold()) or _part(text, text) for text in texts]
     if wrong := [part.name for part in chosen if part.is_core != are_cores]:
         raise InputError(f"{listing(wrong)}: not a {'core, with a carbene' if are_cores else 'wingtip'}")
     own, shipped = ([part for part in parts if part.is_core == are_cores] for parts in (own, shipped))

@@ -4,29 +4,33 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import LIBRARY, LIBRARY_ARCHIVE, PathLike, as_list, digest
+from nhc_descriptors.core.files import LIBRARY, LIBRARY_ARCHIVE, PathLike, as_list, digest, is_frame
 from nhc_descriptors.core.structure_files import MOLFILE_SUFFIXES, read_geometries, read_molfile
-from nhc_descriptors.core.tables import TABLE_SUFFIXES, read_columns
+from nhc_descriptors.core.tables.reading import OTHER_WORKBOOKS, TABLE_SUFFIXES, TableSource, read_columns
 from nhc_descriptors.ligands import catalogue
 from nhc_descriptors.ligands.carbene import carbene_from_mol, carbene_from_smiles, parse_smiles
 from nhc_descriptors.ligands.from_geometry import carbene_from_geometry
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.stereo import mark_stereo_from_coordinates
 
-LigandSource = PathLike | Ligand
-LigandSources = LigandSource | Iterable[LigandSource]
+if TYPE_CHECKING:
+    import pandas as pd
+
+LigandSource: TypeAlias = "PathLike | pd.DataFrame | Ligand"
+LigandSources: TypeAlias = "LigandSource | Iterable[LigandSource]"
 
 MAX_TABLE_LIGANDS = 100_000
 _COLUMNS = {
     "name": ("name", "ligand", "ligandname", "id", "label"),
     "smiles": ("smiles", "metasmiles", "canonicalsmiles", "isomericsmiles", "ligandsmiles"),
 }
-_FILE_SUFFIXES = (*TABLE_SUFFIXES, *MOLFILE_SUFFIXES, ".xls", ".xyz", ".pdb")
+_FILE_SUFFIXES = (*MOLFILE_SUFFIXES, ".xyz", ".pdb")
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,14 @@ def resolve_some(sources: LigandSources, may_be_empty: bool = False) -> tuple[li
     return ligands, refusals
 
 
+def resolve_all(sources: LigandSources) -> list[Ligand]:
+    """An error if any input is refused."""
+    ligands, refusals = resolve_some(sources)
+    if refusals:
+        raise InputError("\n".join(map(str, refusals)))
+    return ligands
+
+
 def resolve_one(source: LigandSource) -> Ligand:
     ligands, refusals = resolve_some(source)
     if len(ligands) + len(refusals) > 1:
@@ -80,6 +92,9 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
     if isinstance(source, Ligand):
         yield _named(source.name, source.smiles)
         return
+    if is_frame(source):
+        yield from _read_table(source)
+        return
     if not isinstance(source, str | os.PathLike):  # such as the NaN of an empty cell
         yield Refusal(repr(source), "not a name, a SMILES, a path or a Ligand")
         return
@@ -90,7 +105,7 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
             yield entry.ligand()
         elif text in (LIBRARY, str(LIBRARY_ARCHIVE)):
             yield from (entry.ligand() for entry in catalogue.entries())
-        elif path.suffix.lower() in TABLE_SUFFIXES:
+        elif path.suffix.lower() in TABLE_SUFFIXES + OTHER_WORKBOOKS:
             yield from _read_table(path)
         # Path.is_file raises on a SMILES that is too long to be a file's name.
         elif path.suffix.lower() in _FILE_SUFFIXES or not isinstance(source, str) or os.path.isfile(path):  # noqa: PTH113
@@ -130,8 +145,8 @@ def _named(name: str, smiles: str, where: str = "") -> Ligand | Refusal:
         return Refusal(name or smiles, f"{error} ({where})" if where else str(error))
 
 
-def _read_table(path: Path) -> list[Ligand | Refusal]:
-    rows = [row for row in read_columns(path, _COLUMNS) if any(row.cells.values())]
+def _read_table(source: TableSource) -> list[Ligand | Refusal]:
+    rows = [row for row in read_columns(source, _COLUMNS) if any(row.cells.values())]
     if not rows:
         raise InputError("the table has no ligands below its header")
     if len(rows) > MAX_TABLE_LIGANDS:
@@ -140,8 +155,6 @@ def _read_table(path: Path) -> list[Ligand | Refusal]:
 
 
 def _read_structure(path: Path) -> Ligand:
-    if path.suffix.lower() == ".xls":
-        raise InputError("the old Excel format is not read; save it as .xlsx or CSV")
     if path.suffix.lower() in MOLFILE_SUFFIXES:
         found = {carbene_from_mol(mol) for mol in _drawn_molecules(path)}
     else:

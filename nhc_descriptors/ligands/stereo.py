@@ -1,5 +1,7 @@
 """Stereochemistry that must be given, and stereo marks that mean nothing."""
 
+from itertools import combinations
+
 from rdkit import Chem
 
 from nhc_descriptors.core.errors import InputError
@@ -45,12 +47,13 @@ def settle_stereo(mol: Chem.Mol) -> None:
 
 def _atoms_of_achiral_cages(mol: Chem.Mol) -> set[int]:
     """Bridged systems that can be built in one way only: no true stereocentre, and one substituted bridge at most."""
-    ranks = Chem.CanonicalRankAtoms(mol, breakTies=False, includeChirality=False)
     rings = [set(ring) for ring in Chem.GetSymmSSSR(mol)]
+    bridged = [a for a, b in combinations(rings, 2) if len(a & b) > 2]
+    if not bridged:
+        return set()
+    ranks = Chem.CanonicalRankAtoms(mol, breakTies=False, includeChirality=False)
     caged: set[int] = set()
-    for system in ring_systems(mol):
-        if not any(len(a & b) > 2 for a in rings for b in rings if a != b and a <= system):
-            continue
+    for system in (system for system in ring_systems(mol) if any(ring <= system for ring in bridged)):
         branched = [atom for atom in map(mol.GetAtomWithIdx, system) if atom.GetDegree() > 2]
         around = [[other.GetIdx() for other in atom.GetNeighbors()] for atom in branched]
         chiral = any(len({ranks[other] for other in others}) == len(others) for others in around)

@@ -7,21 +7,22 @@ import pandas as pd
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.tables import TableSource, read_table
-from nhc_descriptors.modelling import headings
+from nhc_descriptors.core.tables.reading import TableSource, read_table
 from nhc_descriptors.modelling.model_file import MODELS, Model
-from nhc_descriptors.modelling.numbers import NumberReader
+from nhc_descriptors.modelling.reading import headings
+from nhc_descriptors.modelling.reading.numbers import NumberReader
 
 COLUMNS = ["model", "ligand", "species", "conformer", "condition", "prediction"]
 _STATISTICS = ("mean", "min", "max", "boltz")
 
 
 class Conformers:
-    """A study's ``conformers.csv``, as far as it bears on these descriptors."""
+    """A study's ``conformers.csv``, as far as it bears on these ligands and descriptors."""
 
-    def __init__(self, source: TableSource, descriptors: Sequence[str]) -> None:
+    def __init__(self, source: TableSource, ligands: Sequence[str], descriptors: Sequence[str]) -> None:
         table = read_table(source, headings.LIGAND, "the conformer table")
         self.source = table.source
+        table = table.only(np.isin(table.text(table.require("ligand")), ligands))
         keys = pd.DataFrame({key: table.text(table.require(key)) for key in ("ligand", "species", "conformer")})
         self._numbers = keys["conformer"].to_numpy()
         self._rows = keys.groupby(["ligand", "species"], sort=False).indices
@@ -64,7 +65,7 @@ class Conformers:
 
 def conformer_predictions(model: Model, source: TableSource, ligands: Sequence[str], x: Floats) -> pd.DataFrame:
     """``x`` holds the ligands' descriptors in the model's order. The fitted models stay as they are."""
-    conformers = Conformers(source, model.descriptors)
+    conformers = Conformers(source, ligands, model.descriptors)
     frames = []
     for ligand, own in zip(ligands, x, strict=True):
         if variants := list(conformers.variants(ligand, own)):

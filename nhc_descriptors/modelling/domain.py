@@ -3,6 +3,7 @@
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats, Ints, Mask
+from nhc_descriptors.modelling.models.scaling import squared_distances
 
 _MARGIN = 0.1  # of a descriptor's range
 _MOST_OUTSIDE = 0.25  # of a model's reliance
@@ -18,12 +19,9 @@ def out_of_domain(training: Floats, new: Floats, reliance: Floats) -> tuple[Mask
     training, new, weights = training[:, used], new[:, used], reliance[used]
     margin = _MARGIN * np.ptp(training, axis=0)
     outside = (new < training.min(axis=0) - margin) | (new > training.max(axis=0) + margin)
-
-    def squared_distances(rows: Floats) -> Floats:
-        return (rows**2 @ weights)[:, None] + training**2 @ weights - 2 * (rows * weights) @ training.T
-
-    among = squared_distances(training)
+    training, new = training * np.sqrt(weights), new * np.sqrt(weights)
+    among = squared_distances(training, training)
     np.fill_diagonal(among, np.inf)
-    distances = squared_distances(new)
+    distances = squared_distances(new, training)
     far = distances.min(axis=1) > among.min(axis=1).max() + 1e-9
     return far | (outside @ weights > _MOST_OUTSIDE), distances.argmin(axis=1)

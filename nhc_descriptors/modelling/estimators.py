@@ -8,10 +8,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nhc_descriptors.core.arrays import Floats, Mask
-from nhc_descriptors.modelling.pairs import PairSearch
-from nhc_descriptors.modelling.process import Process
-from nhc_descriptors.modelling.pruning import representatives
-from nhc_descriptors.modelling.scaling import Scaler
+from nhc_descriptors.modelling.models.pairs import PairSearch
+from nhc_descriptors.modelling.models.process import Process
+from nhc_descriptors.modelling.models.pruning import representatives
+from nhc_descriptors.modelling.models.scaling import Scaler
 from nhc_descriptors.modelling.settings import Settings
 from nhc_descriptors.modelling.validation import bounds_of
 

@@ -1,6 +1,5 @@
 """From two tables to fitted and validated models."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import loky
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
@@ -15,16 +15,16 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 import nhc_descriptors
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.tables import listing
+from nhc_descriptors.core.text import listing
 from nhc_descriptors.modelling import conformers as single_conformers
 from nhc_descriptors.modelling.dataset import Dataset, dataset, exclusions
-from nhc_descriptors.modelling.encodings import Facts, encodings, unseen_wingtips, wingtips_of
 from nhc_descriptors.modelling.inputs import Inputs
 from nhc_descriptors.modelling.metrics import metrics, summary, verdict
 from nhc_descriptors.modelling.model_file import MODELS, Model
+from nhc_descriptors.modelling.models.encodings import Facts, encodings, unseen_wingtips, wingtips_of
+from nhc_descriptors.modelling.reading.splits import Split
 from nhc_descriptors.modelling.selection import coefficients, selection
 from nhc_descriptors.modelling.settings import Settings
-from nhc_descriptors.modelling.splits import Split
 from nhc_descriptors.modelling.validation import Fold, Validation
 
 _VALUES_IN_FLIGHT = 2_500_000  # of the descriptor table, over all threads; each takes about 0.5 kB
@@ -106,8 +106,7 @@ def fit_models(
 @contextmanager
 def _threads(jobs: int | None, size: int) -> Iterator[Executor]:
     """Each thread does its own linear algebra on one core, so that their number does not change the result."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    pool = ThreadPoolExecutor(max(1, min(jobs or cores, _VALUES_IN_FLIGHT // size)))
+    pool = ThreadPoolExecutor(max(1, min(jobs or loky.cpu_count(), _VALUES_IN_FLIGHT // size)))
     with threadpool_limits(1):
         try:
             yield pool

@@ -8,14 +8,21 @@ from typing import Any
 import numpy as np
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import folder_or_archive
-from nhc_descriptors.core.tables import TableSource, heading_key, listing
-from nhc_descriptors.modelling import splits as splitting
+from nhc_descriptors.core.files import located
+from nhc_descriptors.core.tables.reading import TableSource
+from nhc_descriptors.core.text import heading_key, listing
 from nhc_descriptors.modelling.dataset import usable_ligands
-from nhc_descriptors.modelling.descriptor_tables import DescriptorTable, descriptor_file, ligand_facts, read_descriptors
-from nhc_descriptors.modelling.encodings import Facts
-from nhc_descriptors.modelling.replicates import Analysis, analyse_screen
-from nhc_descriptors.modelling.splits import Split
+from nhc_descriptors.modelling.models.encodings import Facts
+from nhc_descriptors.modelling.reading import splits as splitting
+from nhc_descriptors.modelling.reading.descriptor_tables import (
+    DescriptorTable,
+    descriptor_file,
+    ligand_facts,
+    read_descriptors,
+)
+from nhc_descriptors.modelling.reading.names import named_ligands
+from nhc_descriptors.modelling.reading.replicates import Analysis, analyse_screen
+from nhc_descriptors.modelling.reading.splits import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +61,7 @@ def read_inputs(
     table = _without_responses(table, analysis.screen.columns, notes)
     usable = usable_ligands(table, analysis, notes)
     everyone = list(dict.fromkeys([*table.ligands, *analysis.screen.measurements["ligand"]]))
-    if excluded := splitting.named_ligands(exclude, everyone, "--exclude"):
+    if excluded := named_ligands(exclude, everyone, "--exclude"):
         notes.append(f"Excluded on request: {listing(sorted(excluded), len(excluded))}.")
         usable = [name for name in usable if name not in excluded]
 
@@ -64,7 +71,7 @@ def read_inputs(
     # One table speaks for each kind of fact, since two may name the same core differently.
     facts = {kind: known for source in sources for kind, known in source.items() if known}
 
-    chosen = [Split("named", splitting.named_ligands(test, usable, "--test"))] if test else []
+    chosen = [Split("named", frozenset(named_ligands(test, usable, "--test")))] if test else []
     if splits is not None:
         chosen += splitting.read_splits(splits, usable, notes)
     if random_splits or test_size:
@@ -77,7 +84,7 @@ def read_inputs(
     path = descriptor_file(descriptors)
     if conformers is None and isinstance(path, Path | str) and table.fingerprint:
         beside = Path(path).with_name("conformers.csv")
-        conformers = beside if (folder_or_archive(beside.parent) / beside.name).is_file() else None
+        conformers = beside if located(beside).is_file() else None
     return Inputs(table, analysis, usable, facts, chosen or [Split("all")], conformers, notes)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.modelling.baselines import BASELINES
 from nhc_descriptors.modelling.dataset import Dataset
 from nhc_descriptors.modelling.intervals import half_width
+from nhc_descriptors.modelling.models.baselines import BASELINES
 from nhc_descriptors.modelling.validation import Fold
 
 ORDER = ("recommended", "specific", "agnostic", "onehot", "ecfp", "random", *BASELINES)

@@ -1,6 +1,7 @@
 """``model.json``: the fitted models as plain numbers."""
 
 import json
+import math
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -10,10 +11,10 @@ from pydantic import BaseModel, ValidationError, model_validator
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, read_text, write_atomically
-from nhc_descriptors.modelling.kernels import Kernels
-from nhc_descriptors.modelling.pairs import PairFit
-from nhc_descriptors.modelling.process import ProcessFit
-from nhc_descriptors.modelling.scaling import Scaler
+from nhc_descriptors.modelling.models.equations import PairFit
+from nhc_descriptors.modelling.models.kernels import Kernels
+from nhc_descriptors.modelling.models.process import ProcessFit
+from nhc_descriptors.modelling.models.scaling import Scaler
 from nhc_descriptors.modelling.settings import Settings
 
 FORMAT_VERSION = 1
@@ -77,6 +78,11 @@ class Model(BaseModel):
 
     def save(self, path: PathLike) -> None:
         write_atomically(Path(path), self.model_dump_json() + "\n")
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """Where an interval is cut off."""
+        return self.bounds if self.is_yield else (-math.inf, math.inf)
 
     @cached_property
     def scaler(self) -> Scaler:

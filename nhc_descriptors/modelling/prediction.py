@@ -3,14 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike
-from nhc_descriptors.core.tables import TableSource, listing
-from nhc_descriptors.modelling.descriptor_tables import DescriptorTable, read_descriptors
+from nhc_descriptors.core.tables.reading import TableSource
+from nhc_descriptors.core.text import listing
 from nhc_descriptors.modelling.domain import out_of_domain
-from nhc_descriptors.modelling.encodings import unseen_wingtips
 from nhc_descriptors.modelling.intervals import LEVEL, half_width
 from nhc_descriptors.modelling.model_file import Model
-from nhc_descriptors.modelling.scaling import MAX_GAPS
+from nhc_descriptors.modelling.models.encodings import unseen_wingtips
+from nhc_descriptors.modelling.models.scaling import MAX_GAPS
+from nhc_descriptors.modelling.reading.descriptor_tables import DescriptorTable, read_descriptors
+
+#: Ligands times conditions.
+MAX_PREDICTIONS = 5_000_000
 
 
 def predict(
@@ -27,6 +32,8 @@ def predict(
     needed = np.flatnonzero(reliance.any(axis=0))
     widths = np.array([half_width(errors, level) for errors in model.errors[using].T])
     table = read_descriptors(descriptors, exactly=[model.descriptors[n] for n in needed], method=model.fingerprint)
+    if (count := len(table.ligands) * len(model.conditions)) > MAX_PREDICTIONS:
+        raise InputError(f"{table.source}: {count:,} predictions, over the limit of {MAX_PREDICTIONS:,}; split it")
     x = np.full((len(table.ligands), len(model.descriptors)), np.nan)
     x[:, needed] = table.values
 
@@ -35,13 +42,12 @@ def predict(
     values = np.where(gaps @ reliance[:, needed].T > MAX_GAPS, np.nan, model.values(using, x))
     training, new = model.scaler(model.training), model.scaler(x)
     outside, nearest = map(np.column_stack, zip(*(out_of_domain(training, new, row) for row in reliance), strict=True))
-    low, high = model.bounds if model.is_yield else (-np.inf, np.inf)
     columns = {
         "ligand": np.array(table.ligands, dtype=object)[:, None],
         "condition": np.array(model.conditions, dtype=object),
         "prediction": values,
-        "lower": np.maximum(values - widths, low),
-        "upper": np.minimum(values + widths, high),
+        "lower": (values - widths).clip(*model.possible),
+        "upper": (values + widths).clip(*model.possible),
         "out_of_domain": outside | np.isnan(values),
         "nearest": np.array(model.ligands, dtype=object)[nearest],
         "unseen_wingtip": np.array(unseen_wingtips(table.facts, table.ligands, set(model.wingtips)))[:, None],

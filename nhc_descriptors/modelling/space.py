@@ -10,7 +10,7 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.modelling.scaling import Scaler
+from nhc_descriptors.modelling.models.scaling import Scaler, squared_distances
 
 _OWN_COLUMN = re.compile(r"(?P<species>[^_].*?)__(?P<quantity>.+?)(_[\d.]+)?(@.+?)?(__.+)?__(?P<statistic>[a-z]+)")
 _FURTHEST = 3.0  # standard deviations; one odd column must not decide
@@ -51,8 +51,7 @@ class Space:
 
 
 def distances(first: Floats, second: Floats) -> Floats:
-    squares = np.sum(first**2, axis=1)[:, None] + np.sum(second**2, axis=1) - 2 * first @ second.T
-    return np.sqrt(squares.clip(0))
+    return np.sqrt(squared_distances(first, second).clip(0))
 
 
 def principal_plane(points: Floats) -> tuple[Floats, Floats]:

@@ -9,16 +9,17 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.modelling.baselines import baselines
 from nhc_descriptors.modelling.dataset import Dataset
-from nhc_descriptors.modelling.encodings import random_numbers
-from nhc_descriptors.modelling.pairs import PairFit, PairSearch
-from nhc_descriptors.modelling.process import Process, ProcessFit
-from nhc_descriptors.modelling.pruning import representatives
-from nhc_descriptors.modelling.ridge import RidgePath, tuned_ridge
-from nhc_descriptors.modelling.scaling import Scaler
+from nhc_descriptors.modelling.models.baselines import baselines
+from nhc_descriptors.modelling.models.encodings import random_numbers
+from nhc_descriptors.modelling.models.equations import PairFit
+from nhc_descriptors.modelling.models.pairs import PairSearch
+from nhc_descriptors.modelling.models.process import Process, ProcessFit
+from nhc_descriptors.modelling.models.pruning import representatives
+from nhc_descriptors.modelling.models.ridge import RidgePath, tuned_ridge
+from nhc_descriptors.modelling.models.scaling import Scaler
+from nhc_descriptors.modelling.models.transform import transformed
 from nhc_descriptors.modelling.settings import Settings
-from nhc_descriptors.modelling.transform import transformed
 
 _BATCH_VALUES = 2_000_000  # shuffles times conditions times descriptors that share one pass of the search
 _LARGEST_BATCH = 25

@@ -3,12 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from nhc_descriptors.core.errors import OutputError
-from nhc_descriptors.core.files import digest
+from nhc_descriptors.core.files import as_list, digest
 from nhc_descriptors.core.plugins import installed, load_plugin
 from nhc_descriptors.parsers.cosmotherm import CosmothermJob
 from nhc_descriptors.parsers.crest import ENSEMBLE_NAME, read_crest
@@ -60,15 +61,15 @@ def read_source(source: Source) -> Reading:
             reading.refused.append(Refused(path, str(error)))
             continue
         if kind in _LOG_READERS:  # at once, since a pile of logs may not fit in memory
-            reading += _guarded(path, lambda: _LOG_READERS[kind](path, text))  # noqa: B023
+            reading += _guarded(path, partial(_LOG_READERS[kind], path, text))
         elif kind.startswith(_PLUGIN):
-            reading += _by_plugin(kind.removeprefix(_PLUGIN), path, text)
+            reading += _guarded(path, partial(load_plugin("parsers", kind.removeprefix(_PLUGIN)).read, path, text))
         elif kind:
             kinds[kind][path] = text
     reading += _turbomole(source, kinds) + _cosmotherm(kinds)
     log = "".join(list(kinds["crest_log"].values())[-1:])
     for path, text in kinds["ensemble"].items():
-        reading += _guarded(path, lambda: Reading(read_crest(path, text, log)))  # noqa: B023
+        reading += _guarded(path, partial(read_crest, path, text, log))
     if not reading.records and not reading.refused:
         reading.refused.extend(_nothing_found(source, kinds))
     return reading
@@ -101,13 +102,10 @@ def _plugin_kind(name: str, head: str) -> str:
     return next((_PLUGIN + p for p in installed("parsers") if load_plugin("parsers", p).recognises(name, head)), "")
 
 
-def _by_plugin(plugin: str, path: str, text: str) -> Reading:
-    return _guarded(path, lambda: Reading(list(load_plugin("parsers", plugin).read(path, text))))
-
-
-def _guarded(path: str, read: Callable[[], Reading]) -> Reading:
+def _guarded(path: str, read: Callable[[], Reading | Record | Iterable[Record]]) -> Reading:
     try:
-        return read()
+        found = read()
+        return found if isinstance(found, Reading) else Reading(as_list(found))
     except OutputError as error:
         return Reading([], [Refused(path, str(error))])
     except (ValueError, IndexError, KeyError, AttributeError, OverflowError) as error:
@@ -117,7 +115,7 @@ def _guarded(path: str, read: Callable[[], Reading]) -> Reading:
 def _turbomole(source: Source, kinds: dict[str, Texts]) -> Reading:
     cosmo = Reading()
     for path, text in kinds["cosmo"].items():
-        cosmo += _guarded(path, lambda: Reading([read_cosmo_file(path, text)]))  # noqa: B023
+        cosmo += _guarded(path, partial(read_cosmo_file, path, text))
     data = {plain_name(path.rpartition(os.sep)[2]): text for path, text in kinds["data"].items()}
     if not kinds["turbomole"] and "control" not in data:
         return cosmo
@@ -167,7 +165,7 @@ def _cosmotherm(kinds: dict[str, Texts]) -> Reading:
     outputs = {stem(path) for path in kinds["cosmotherm"]}
     jobs = [[path, *(t for t in kinds["table"] if stem(t) == stem(path))] for path in kinds["cosmotherm"]]
     jobs += [[path] for path in kinds["table"] if stem(path) not in outputs]
-    return sum((_guarded(paths[0], lambda: read(paths)) for paths in jobs), Reading())  # noqa: B023
+    return sum((_guarded(paths[0], partial(read, paths)) for paths in jobs), Reading())
 
 
 def _nothing_found(source: Source, kinds: dict[str, Texts]) -> list[Refused]:

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nhc_descriptors.modelling.baselines import BASELINES
 from nhc_descriptors.modelling.fitting import ModelResult
 from nhc_descriptors.modelling.model_file import MODELS
+from nhc_descriptors.modelling.models.baselines import BASELINES
 from nhc_descriptors.report.axes import WIDTH, label_rows, panels, rows_height, short
 from nhc_descriptors.report.page import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, atomic_file, write_atomically
-from nhc_descriptors.core.tables import TableSource, write_frame
+from nhc_descriptors.core.files import PathLike, atomic_file, check_not_input, write_atomically
+from nhc_descriptors.core.tables.reading import TableSource
+from nhc_descriptors.core.tables.writing import write_frame
 from nhc_descriptors.modelling.fitting import ModelResult, fit_models
 from nhc_descriptors.modelling.inputs import read_inputs
 from nhc_descriptors.modelling.settings import Settings
@@ -85,10 +86,8 @@ def model(
 def _check_folder(folder: Path, sources: Sequence[object]) -> None:
     if any(path.exists() and not path.is_dir() for path in (folder, *folder.parents)):
         raise InputError(f"{folder}: a file is in the way; name a folder for the output")
-    written = {(folder / name).resolve() for name in (*_TABLES, "model.json", "report.html")}
-    for source in sources:
-        if isinstance(source, str | Path) and Path(source).resolve() in written:
-            raise InputError(f"{source}: the output would replace this input; choose another folder")
+    written = [folder / name for name in (*_TABLES, "model.json", "report.html")]
+    check_not_input(written, sources)
     if not (folder / "model.json").exists() and (taken := sorted(path.name for path in written if path.exists())):
         raise InputError(f"{folder}: holds no model, and its {taken[0]} would be replaced; choose another folder")
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-import pandas as pd
 from ase.data import covalent_radii
 from ase.data.colors import jmol_colors
 from matplotlib.colors import to_hex
@@ -18,8 +17,8 @@ from PIL import Image
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import LIBRARY_ARCHIVE, PathLike, as_list, write_atomically
-from nhc_descriptors.core.tables import listing
+from nhc_descriptors.core.files import PathLike, as_list, write_atomically
+from nhc_descriptors.core.text import listing
 from nhc_descriptors.modelling.space import space_columns
 from nhc_descriptors.report.page import data_address, render
 from nhc_descriptors.report.views import MAP_COLOURS, MAP_LEVELS, drawing, ligand_plane, poses
@@ -39,8 +38,11 @@ _KEY_COLUMNS = {
     "trans__dms_loss_energy__boltz": "DMS loss",
 }
 _BANDS = matplotlib.colormaps[MAP_COLOURS](np.linspace(0, 1, len(MAP_LEVELS) + 1))
+_PALETTE = [*np.rint(255 * _BANDS[:, :3]).astype(int).ravel().tolist(), 255, 255, 255]
 _MAP_POINTS = 141
-_BATCH = 100  # ligands; fewer are drawn sooner than a worker starts
+_BATCH = 200  # ligands; fewer are drawn sooner than a worker starts
+#: A name, a SMILES, and the species that have conformers.
+_Ligand = tuple[str, str, list[str]]
 
 
 def write_report(
@@ -48,8 +50,8 @@ def write_report(
 ) -> Path:
     """Write one offline HTML file, by default the study's ``report.html``. ``columns`` adds to its table."""
     opened = Study.open(study)
-    is_library, manifest = opened.path == LIBRARY_ARCHIVE, opened.manifest()
-    path = Path(output or ("library.html" if is_library else opened.path / "report.html"))
+    manifest = opened.manifest()
+    path = Path(output or ("library.html" if opened.is_library else opened.path / "report.html"))
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: the report is a web page, so end its name with .html")
     if len(manifest.ligands) > MAX_LIGANDS:
@@ -61,12 +63,10 @@ def write_report(
     titles |= {name: name for name in as_list(columns) if name not in titles}
     facts = ["ligand", "meta__smiles", "meta__core", "meta__wingtip", "meta__fingerprint", "meta__complete"]
     table = opened.table("descriptors", [*facts, *titles, *space_columns(list(explained.index))]).set_index("ligand")
-    states = opened.status()
-    if (
-        set(table["meta__fingerprint"]) - {manifest.fingerprint}
-        or not states.loc[table.index, "state"].ne("pending").all()
-    ):
+    summaries = {ligand.name: summary for ligand, summary in opened.summaries(manifest).items()}
+    if set(table["meta__fingerprint"]) - {manifest.fingerprint} or set(table.index) - set(summaries):
         raise InputError(f"{study}: its tables are older than its settings; run the study to its end")
+    problems = [*manifest.refused, *(failure for summary in summaries.values() for failure in summary.failures)]
     axes = [
         {"title": title, **explained.loc[name, ["unit", "meaning"]], "name": name} for name, title in titles.items()
     ]
@@ -83,13 +83,13 @@ def write_report(
         )
     ]
     with with_species(manifest.workflow.species):
-        details = _all_details(opened, rows, states, jobs)
+        details = _all_details(opened, [(r["name"], r["smiles"], [*summaries[r["name"]].counts]) for r in rows], jobs)
     page = render(
         "study.html",
-        title="The NHC library" if is_library else opened.path.absolute().name,
+        title="The NHC library" if opened.is_library else opened.path.absolute().name,
         manifest=manifest,
-        pending=int(states["state"].eq("pending").sum()),
-        problems=sorted(opened.problems(), key=lambda problem: problem.status),
+        pending=len(manifest.ligands) - len(summaries),
+        problems=sorted(problems, key=lambda problem: problem.status),
         overview={"axes": axes, "shown": len(titles), "ligands": rows},
         details=details,
         bands=[*map(to_hex, _BANDS)],
@@ -99,18 +99,15 @@ def write_report(
     return path
 
 
-def _all_details(study: Study, rows: list[dict[str, Any]], states: pd.DataFrame, jobs: int | None) -> list[Any]:
-    present = states.drop(columns="state").gt(0)
-    work = [(row["name"], row["smiles"], list(present.columns[present.loc[row["name"]]])) for row in rows]
+def _all_details(study: Study, work: list[_Ligand], jobs: int | None) -> list[Any]:
     if len(work) <= _BATCH:
-        return _details(work, study.path)
-    batches = Workers(jobs, math.inf).in_batches(_details, work, _BATCH // 4, study.path)
+        return _details(work, study)
+    batches = Workers(jobs, math.inf).in_batches(_details, work, _BATCH // 4, study)
     return [detail for batch in batches for detail in batch]
 
 
-def _details(ligands: list[tuple[str, str, list[str]]], folder: Path) -> list[Any]:
+def _details(ligands: list[_Ligand], study: Study) -> list[Any]:
     """What the page reads only when a ligand is chosen."""
-    study = Study(folder)
     return [
         {
             "drawing": data_address(drawing(smiles).encode(), "svg+xml"),
@@ -144,6 +141,6 @@ def _ensemble(study: Study, ligand: str, species: str) -> dict[str, Any]:
 def _picture(heights: Floats) -> str:
     bands = np.where(np.isnan(heights), len(_BANDS), np.digitize(heights, MAP_LEVELS))
     image, png = Image.fromarray(bands[::-1].astype(np.uint8)), io.BytesIO()
-    image.putpalette([*np.rint(255 * _BANDS[:, :3]).astype(int).ravel().tolist(), 255, 255, 255])
+    image.putpalette(_PALETTE)
     image.save(png, "png")
     return data_address(png.getvalue(), "png")

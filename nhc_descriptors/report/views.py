@@ -9,7 +9,6 @@ from rdkit.Chem import rdDepictor
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.core.bonds import covalent_bonds
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
@@ -18,7 +17,7 @@ from nhc_descriptors.ligands.carbene import carbene_carbon
 from nhc_descriptors.modelling.space import Space, principal_plane, space_columns
 from nhc_descriptors.sterics.conventions import SAMBVCA, require_radii
 from nhc_descriptors.sterics.steric_map import steric_map
-from nhc_descriptors.structures.perception import Structure, perceive
+from nhc_descriptors.structures.perception import Structure, perceive_each
 
 #: The bounds of a steric map's colours, in Å.
 MAP_LEVELS = np.linspace(-3, 3, 13)
@@ -41,14 +40,9 @@ class Pose:
 
 def poses(conformers: list[Conformer]) -> list[Pose]:
     """Conformers in one atom order share their ``structure``'s bonds."""
-    known: dict[bytes, Structure] = {}
     found = []
-    for conformer in conformers:
-        geometry = conformer.geometry
-        order = geometry.numbers.tobytes() + covalent_bonds(geometry).tobytes()
-        if order not in known:
-            known[order] = perceive(geometry)
-        structure = replace(known[order], geometry=geometry)
+    for conformer, (first, geometry) in zip(conformers, perceive_each(c.geometry for c in conformers), strict=True):
+        structure = replace(first, geometry=geometry)
         centre, axes = structure.binding_site()
         excess = HARTREE_TO_KCAL * (conformer.energy - conformers[0].energy)
         found.append(Pose(structure, (geometry.positions - centre) @ axes.T, excess))

@@ -1,14 +1,12 @@
 """Buried volume, integrated exactly along rays from the centre."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from numba import njit
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.core.vectors import unit
-from nhc_descriptors.sterics.directions import OCTANT_SIGNS, octant_directions, principal_frame
+from nhc_descriptors.sterics.directions import OCTANT_SIGNS, octant_patches, principal_frame
 
 RAYS_PER_OCTANT = 1597
 _PATCH = 128  # neighbouring rays that are traced together, past only the atoms in their way
@@ -27,22 +25,7 @@ def buried_octants(
     """
     axes = principal_frame(offsets, radii) if frame is None else frame
     limits = np.array(sphere_radii, dtype=np.float64)
-    return _integrate(offsets @ axes.T, radii, limits, *_patches(rays_per_octant), OCTANT_SIGNS)
-
-
-@cache
-def _patches(count: int) -> tuple[Floats, Floats]:
-    """An octant's rays, ordered in compact patches, and the cone around each: its axis, cosine and sine."""
-    rays = octant_directions(count)
-    band = np.arange(count) // (_PATCH * round(np.sqrt(count / _PATCH) + 0.5))
-    rays = np.ascontiguousarray(rays[:, np.lexsort((np.arctan2(rays[1], rays[0]), band))])
-    cones = []
-    for first in range(0, count, _PATCH):
-        patch = rays[:, first : first + _PATCH]
-        axis = unit(patch.sum(axis=1))
-        cosine = min(1.0, np.min(axis @ patch))
-        cones.append([*axis, cosine, np.sqrt(1 - cosine**2)])
-    return rays, np.array(cones)
+    return _integrate(offsets @ axes.T, radii, limits, *octant_patches(rays_per_octant, _PATCH), OCTANT_SIGNS)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

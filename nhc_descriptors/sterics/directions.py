@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.core.vectors import cross, unit
+from nhc_descriptors.core.vectors import unit
 
 #: Octant n has these signs of x, y and z. Octants n and n + 4 make a quadrant.
 OCTANT_SIGNS = np.array([(x, y, z) for z in (-1.0, 1.0) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))])
@@ -24,17 +24,20 @@ def octant_directions(count: int) -> Floats:
 
 
 @cache
-def sphere_directions(per_octant: int) -> Floats:
-    return (OCTANT_SIGNS[:, None] * octant_directions(per_octant).T).reshape(-1, 3)
+def octant_patches(count: int, size: int) -> tuple[Floats, Floats]:
+    """Those directions in compact patches of ``size``, and the cone around each: its axis, cosine and sine."""
+    rays = octant_directions(count)
+    band = np.arange(count) // (size * round(np.sqrt(count / size) + 0.5))
+    rays = np.ascontiguousarray(rays[:, np.lexsort((np.arctan2(rays[1], rays[0]), band))])
+    cones = []
+    for first in range(0, count, size):
+        patch = rays[:, first : first + size]
+        axis = unit(patch.sum(axis=1))
+        cosine = min(1.0, np.min(axis @ patch))
+        cones.append([*axis, cosine, np.sqrt(1 - cosine**2)])
+    return rays, np.array(cones)
 
 
 def principal_frame(offsets: Floats, radii: Floats) -> Floats:
     """Axes as rows, from the second moment of spheres about the origin."""
     return np.linalg.eigh((radii * offsets.T) @ offsets)[1].T
-
-
-def axial_frame(axis: Floats, towards: Floats) -> Floats:
-    """Axes as rows: z along ``axis``, x as close to ``towards`` as that allows."""
-    z = unit(axis)
-    x = unit(towards - (towards @ z) * z)
-    return np.array([x, cross(z, x), z])

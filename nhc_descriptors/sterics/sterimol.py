@@ -8,8 +8,7 @@ from numba import njit
 
 from nhc_descriptors.core.arrays import Floats
 
-_TURNS = np.linspace(0, 2 * np.pi, 720, endpoint=False)
-_SCAN = np.array([np.cos(_TURNS), np.sin(_TURNS)])
+_ROUNDING = 1e-10  # Å
 
 
 class Sterimol(NamedTuple):
@@ -22,45 +21,73 @@ class Sterimol(NamedTuple):
 
 def sterimol(offsets: Floats, radii: Floats, axis: Floats) -> Sterimol:
     """``offsets`` are from the axis' first atom. L has no 0.40 Å added. An atom of radius 0 is left out."""
-    return Sterimol(*_measure(offsets, radii, axis, _SCAN))
+    return Sterimol(*_measure(offsets, radii, axis))
 
 
-@njit(cache=True, fastmath=True)
-def _measure(offsets: Floats, radii: Floats, axis: Floats, scan: Floats) -> tuple[float, float, float]:
-    along = axis / np.sqrt(np.sum(axis**2))
-    across = np.cross(along, np.eye(3)[np.argmin(np.abs(along))])
-    across /= np.sqrt(np.sum(across**2))
-    third, counted = np.cross(along, across), np.flatnonzero(radii > 0)
-    x, y = np.empty(len(counted)), np.empty(len(counted))
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _measure(offsets: Floats, radii: Floats, axis: Floats) -> tuple[float, float, float]:
+    size = math.sqrt(axis[0] ** 2 + axis[1] ** 2 + axis[2] ** 2)
+    ax, ay, az = axis[0] / size, axis[1] / size, axis[2] / size
+    sign = 1.0 if az >= 0 else -1.0
+    circles, count = np.empty((3, len(radii))), 0
     length = width = -1e9
-    for n, atom in enumerate(counted):
-        a, b, c = offsets[atom, 0], offsets[atom, 1], offsets[atom, 2]
-        x[n], y[n] = a * across[0] + b * across[1] + c * across[2], a * third[0] + b * third[1] + c * third[2]
-        length = max(length, a * along[0] + b * along[1] + c * along[2] + radii[atom])
-        width = max(width, math.sqrt(x[n] ** 2 + y[n] ** 2) + radii[atom])
-    return length, _least_width(x, y, radii[counted], scan), width
+    for atom in range(len(radii)):
+        if radii[atom] > 0:
+            x, y, z = offsets[atom, 0], offsets[atom, 1], offsets[atom, 2]
+            along = x * ax + y * ay + z * az
+            shift = (along + sign * z) / (1 + sign * az)  # a mirror that takes the axis to z
+            x, y = x - shift * ax, y - shift * ay
+            circles[0, count], circles[1, count], circles[2, count] = x, y, radii[atom]
+            length, width = max(length, along + radii[atom]), max(width, math.sqrt(x * x + y * y) + radii[atom])
+            count += 1
+    return length, _least_width(circles, count), width
 
 
-@njit(cache=True, fastmath=True)
-def _least_width(x: Floats, y: Floats, radii: Floats, scan: Floats) -> float:
-    """Scan the directions, then close in on each dip: the width has a kink at its minimum."""
-    count = scan.shape[1]
-    widths, cosines, sines = np.full(count, -1e9), scan[0], scan[1]
-    for atom in range(len(x)):
-        for n in range(count):
-            widths[n] = max(widths[n], x[atom] * cosines[n] + y[atom] * sines[n] + radii[atom])
-    least, spacing = widths.min(), 2 * math.pi / count
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _least_width(circles: Floats, count: int) -> float:
+    """Exactly. ``circles`` has the rows x, y and radius, and is reordered.
+
+    Some circles are narrowest behind one of them or where two reach equally far. The circle that sticks out most in
+    the narrowest such direction joins them, until none does.
+    """
+    trials, tried = np.empty((64, 3)), 1  # a direction, and the width there of the circles taken
+    trials[0, 0], trials[0, 1], trials[0, 2] = 1.0, 0.0, -1e9
+    for taken in range(count + 1):
+        best = 0
+        for n in range(tried):
+            best = n if trials[n, 2] < trials[best, 2] else best
+        width, new = _furthest(circles, count, trials[best, 0], trials[best, 1])
+        if width <= trials[best, 2] + _ROUNDING:
+            break
+        for row in range(3):
+            circles[row, taken], circles[row, new] = circles[row, new], circles[row, taken]
+        x, y, radius = circles[0, taken], circles[1, taken], circles[2, taken]
+        for n in range(tried):
+            trials[n, 2] = max(trials[n, 2], x * trials[n, 0] + y * trials[n, 1] + radius)
+        for other in range(taken + 1):
+            dx, dy, excess = x - circles[0, other], y - circles[1, other], circles[2, other] - radius
+            if other == taken:
+                dx, dy, excess = x, y, -math.sqrt(x * x + y * y)
+            squared = dx * dx + dy * dy
+            if squared <= _ROUNDING**2 or (squared < excess**2 and other < taken):
+                continue
+            if tried + 2 > len(trials):
+                trials = np.concatenate((trials, trials))
+            across = math.sqrt(squared - excess**2) if other < taken else 0.0
+            for side in (across, -across):
+                u, v = (excess * dx - side * dy) / squared, (excess * dy + side * dx) / squared
+                reach = _furthest(circles, taken + 1, u, v)[0]
+                if reach <= x * u + y * v + radius + _ROUNDING:  # or else it is hidden behind a third
+                    trials[tried, 0], trials[tried, 1], trials[tried, 2] = u, v, reach
+                    tried += 1
+    return width
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _furthest(circles: Floats, count: int, u: float, v: float) -> tuple[float, int]:
+    width, furthest = -1e9, 0
     for n in range(count):
-        if widths[n] < widths[n - 1] and widths[n] <= widths[(n + 1) % count] and widths[n] < least + 0.1:
-            low, high = (n - 1) * spacing, (n + 1) * spacing
-            for _ in range(30):
-                turn = 0.5 * (low + high)
-                cosine, sine = math.cos(turn), math.sin(turn)
-                width, slope = -1e9, 0.0
-                for atom in range(len(x)):
-                    extent = x[atom] * cosine + y[atom] * sine + radii[atom]
-                    if extent > width:
-                        width, slope = extent, y[atom] * cosine - x[atom] * sine
-                low, high = (low, turn) if slope > 0 else (turn, high)
-                least = min(least, width)
-    return least
+        reach = circles[0, n] * u + circles[1, n] * v + circles[2, n]
+        if reach > width:
+            width, furthest = reach, n
+    return width, furthest

@@ -1,10 +1,8 @@
 """The ligand, the species and each atom's role, from a bare geometry in any atom order."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 from ase.data import covalent_radii
@@ -13,9 +11,8 @@ from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import Neighbours, bonds_away, covalent_bonds, neighbour_lists, reachable
 from nhc_descriptors.core.errors import StructureError
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.vectors import angle, local_frame, unit
+from nhc_descriptors.core.vectors import angle, axial_frame, local_frame, unit
 from nhc_descriptors.ligands.from_geometry import carbene_candidates, carbene_from_geometry
-from nhc_descriptors.sterics.directions import axial_frame
 from nhc_descriptors.structures.species import Species, all_species
 
 _METAL_BOND_SLACK = 0.35  # Å beyond the covalent radii: Pd-S holds to 2.79 Å
@@ -76,11 +73,11 @@ def perceive(geometry: Geometry) -> Structure:
     ligand = reachable(neighbours, sites)
     core, wingtips = _core_roles(neighbours, sites[0]) if sites else ({}, {})
     rest = sorted(set(range(len(geometry))) - set(ligand))
+    elements = sorted(geometry.numbers[rest].tolist())
     fits = [
         (species, roles)
         for species in all_species().values()
-        if species.holds_ligand == bool(sites)
-        and Counter(species.fragment().numbers.tolist()) == Counter(geometry.numbers[rest].tolist())
+        if species.holds_ligand == bool(sites) and species.elements == elements
         for roles in _assignments(geometry, neighbours, species, rest, core)
     ]
     if not fits:
@@ -99,6 +96,16 @@ def perceive(geometry: Geometry) -> Structure:
     to_metal = np.array([sorted((roles[species.metal or ""], roles[donor])) for donor in species.donors])
     bonds = np.vstack([bonds, to_metal.reshape(-1, 2)]).astype(np.int64)
     return Structure(geometry, species, bonds, ligand, roles, wingtips)
+
+
+def perceive_each(geometries: Iterable[Geometry]) -> Iterator[tuple[Structure, Geometry]]:
+    """Each of one species' conformers, after the structure of the first that has its atom order."""
+    known: dict[bytes, Structure] = {}
+    for geometry in geometries:
+        order = geometry.numbers.tobytes() + covalent_bonds(geometry).tobytes()
+        if order not in known:
+            known[order] = perceive(geometry)
+        yield known[order], geometry
 
 
 def _core_roles(neighbours: Neighbours, carbene: int) -> tuple[dict[str, int], dict[str, list[int]]]:
@@ -131,17 +138,13 @@ def _assignments(
         ):
             others = [other for other in free if other != index]
             yield from _assignments(geometry, neighbours, species, others, roles | {atom.role: index})
-            if (
-                atom.site is None and covalent == 1 and not anywhere
-            ):  # nothing tells such atoms apart, so one order will do
-                return
+            if atom.site is None and covalent == 1 and not anywhere:
+                return  # nothing tells such atoms apart, so one order will do
 
 
 def _angle_errors(geometry: Geometry, species: Species, roles: dict[str, int]) -> Iterator[tuple[float, str]]:
-    for a, b in combinations(species.donors, 2):
-        corner = (a, species.metal or "", b)
-        found = angle(*geometry.positions[[roles[role] for role in corner]])
-        wanted = angle(*map(species.position, corner))
+    for corner, wanted in species.metal_angles.items():
+        found = angle(*(geometry.positions[roles[role]] for role in corner))
         yield abs(found - wanted), f"{'-'.join(corner)} is {found:.0f}°, not about {wanted:.0f}°"
 
 

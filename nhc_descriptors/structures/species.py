@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import combinations
 
 import numpy as np
 from ase.data import atomic_numbers
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.bonds import IS_METAL, covalent_bonds
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.vectors import angle
 
 LIGAND_SPECIES = ("cis", "trans", "pdcl2", "free")
 
@@ -69,6 +71,16 @@ class Species(BaseModel):
     def donors(self) -> list[str]:
         """The roles bound to the metal, C2 among them."""
         return [b if a == self.metal else a for a, b in self.bonds if self.metal in (a, b)]
+
+    @cached_property
+    def elements(self) -> list[int]:
+        return sorted(atom.number for atom in self.atoms)
+
+    @cached_property
+    def metal_angles(self) -> dict[tuple[str, str, str], float]:
+        """Between each two donors."""
+        corners = [(a, self.metal or "", b) for a, b in combinations(self.donors, 2)]
+        return {corner: angle(*map(self.position, corner)) for corner in corners}
 
     def position(self, role: str) -> Floats:
         return np.array(next((atom.position for atom in self.atoms if atom.role == role), (0.0, 0.0, 0.0)))

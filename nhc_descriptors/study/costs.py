@@ -10,7 +10,7 @@ from rdkit import Chem
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.ligands.sources import LigandSources, resolve_some
+from nhc_descriptors.ligands.sources import LigandSources, resolve_all
 from nhc_descriptors.structures.species import shipped_species
 from nhc_descriptors.study.installed import needed_versions
 from nhc_descriptors.study.workflow import Workflow, load_workflow
@@ -23,6 +23,7 @@ _XTB_LIGAND = (77, 70.0, 3.3)  # atoms of the complex
 _DFT_LEVEL = (514, 17.0, 2.3)  # basis functions
 _DFT_STEP = (146, 8.0, 2.3)
 _DFT_STEPS = 20
+_DFT_SCRATCH = (514, 0.75, 2.6)  # in GB
 
 
 class Cost(NamedTuple):
@@ -39,9 +40,7 @@ def estimate(
     """Each ligand's cost from scratch, and the scratch space of its largest job. Outside programs are not counted."""
     import pandas as pd
 
-    found, refusals = resolve_some(ligands)
-    if refusals:
-        raise InputError("\n".join(map(str, refusals)))
+    found = resolve_all(ligands)
     chosen = load_workflow(workflow, settings)
     if chosen.turbomole or chosen.search.program == "crest":
         raise InputError("there is no estimate for CREST or TURBOMOLE")
@@ -71,12 +70,16 @@ def costs_of(ligand: Ligand, workflow: Workflow) -> Cost:
         once += len(dft.strain_levels) * _hours(_functions(own, dft.basis), *_DFT_LEVEL) * (formula != own)
         if dft.optimisation_level:
             once += _DFT_STEPS * _hours(_functions(formula, dft.optimisation_basis), *_DFT_STEP)
-    scratch = 0.75 * (max(_functions(formula, dft.basis) for formula in formulas) / 514) ** 2.6
+    scratch = _scaled(max(_functions(formula, dft.basis) for formula in formulas), *_DFT_SCRATCH)
     return Cost(search + once, search + once * workflow.conformers.representatives, scratch)
 
 
+def _scaled(size: int, known_size: int, known: float, power: float) -> float:
+    return known * (size / known_size) ** power
+
+
 def _hours(size: int, known_size: int, seconds: float, power: float) -> float:
-    return seconds * (size / known_size) ** power / 3600
+    return _scaled(size, known_size, seconds, power) / 3600
 
 
 def _functions(formula: Mapping[str, int], basis: str) -> int:

@@ -10,11 +10,13 @@ import numpy as np
 from nhc_descriptors import __version__
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.files import atomic_file, digest, write_atomically
-from nhc_descriptors.core.tables import Cell, write_csv, write_rows
+from nhc_descriptors.core.tables.writing import Cell, write_csv, write_rows
 from nhc_descriptors.ligands.catalogue import part_names
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.species import with_species
-from nhc_descriptors.study.folder import TABLES, Manifest, Study
+from nhc_descriptors.study.earlier import keep_earlier, tables_digest
+from nhc_descriptors.study.folder import TABLES, Study
+from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.results import Failure, LigandResult, Summary
 
 _DECIMALS = 7
@@ -38,14 +40,18 @@ def write_tables(study: Study, manifest: Manifest) -> None:
         states = ((study.path / name).stat() for name in TABLES)
         return digest(str([sources, *((state.st_size, state.st_mtime_ns) for state in states)]))
 
+    marks = (study.path / ".tables").read_bytes().split() if (study.path / ".tables").exists() else []
     with suppress(FileNotFoundError):
-        if (study.path / ".tables").read_bytes() == stamp().encode():
+        if stamp().encode() in marks:
             return
+    method = digest(str(manifest.method))
+    if tables_digest(study).encode() not in marks or (method.encode() not in marks and row_count(study.path)):
+        keep_earlier(study)  # the user has edited them, or they are another method's
     failures = [*manifest.refused, *(failure for summary in summaries.values() for failure in summary.failures)]
     with atomic_file(study.path / "failures.csv") as file:
         write_csv(file, [field.name for field in fields(Failure)], map(astuple, failures))
     _write_values(study, manifest, {ligand: summary for ligand, summary in summaries.items() if summary.counts})
-    write_atomically(study.path / ".tables", stamp())
+    write_atomically(study.path / ".tables", f"{stamp()} {method} {tables_digest(study)}")
 
 
 def _bookkeeping(species: Iterable[str]) -> dict[str, str]:

@@ -4,117 +4,38 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ase import Atoms
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import (
     LIBRARY_ARCHIVE,
     PathLike,
-    digest,
     folder_name,
-    folder_or_archive,
     library_or,
+    located,
     write_atomically,
 )
 from nhc_descriptors.core.structure_files import ensemble_frames, ensemble_text
-from nhc_descriptors.core.tables import unescaped
+from nhc_descriptors.core.text import unescaped
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.study.installed import is_late
 from nhc_descriptors.study.locking import exclusively
+from nhc_descriptors.study.manifest import FORMAT_VERSION, Manifest
 from nhc_descriptors.study.results import Failure, LigandResult, Summary
 from nhc_descriptors.study.store import json_codec
-from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, METHOD_VERSION, Levels, Workflow
+from nhc_descriptors.study.workflow import Levels
 
 if TYPE_CHECKING:
     import pandas as pd
 
-#: Version 2 only adds optional entries, so a study of version 1 reads as it is.
-FORMAT_VERSION = 2
 TABLES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv")
 _OWN_NAMES = (*TABLES, "ligands", "calculations")
 _TEXT_COLUMNS = ("ligand", "meta__smiles", "meta__core", "meta__wingtip", "meta__fingerprint")
-
-
-class Parsed(BaseModel):
-    """What a study of other programs' output was read from, and with which choices."""
-
-    folders: list[str] = []
-    names: list[Ligand] = []
-    level: str | None = None
-    #: Taken as the main level if it is found, and `level` is not given.
-    preferred_level: str | None = None
-    ranking_level: str | None = None
-    ibo: Literal["main", "all", "none"] = "main"
-    #: The levels that were taken, all that were found, and the versions of the libraries that read them.
-    levels: Levels | None = None
-    found: list[str] = []
-    readers: dict[str, str] = {}
-
-
-class OwnEnsemble(BaseModel):
-    """A user's frames of one species, as a ``file`` in the study, with why any others were dropped."""
-
-    model_config = ConfigDict(frozen=True)
-
-    smiles: str
-    species: str
-    file: str
-    dropped: tuple[str, ...]
-
-
-class Manifest(BaseModel):
-    """``study.json``."""
-
-    format_version: int = FORMAT_VERSION
-    fingerprint: str
-    workflow: Workflow
-    programs: dict[str, str]
-    ligands: list[Ligand]
-    #: The inputs that the last run refused.
-    refused: list[Failure]
-    parsed: Parsed | None = None
-    ensembles: list[OwnEnsemble] = []
-
-    @classmethod
-    def of(cls, workflow: Workflow, programs: dict[str, str], **others: Any) -> "Manifest":
-        plugins = [version for name, version in programs.items() if name.startswith(("descriptors ", "engines "))]
-        fingerprint = digest(str([workflow.fingerprint, *plugins]), 12) if plugins else workflow.fingerprint
-        stored = workflow.model_copy(update={"cluster": None})
-        return cls(fingerprint=fingerprint, workflow=stored, programs=programs, **others)
-
-    def ensembles_of(self, ligand: Ligand) -> list[OwnEnsemble]:
-        return [ensemble for ensemble in self.ensembles if ensemble.smiles == ligand.smiles]
-
-    @property
-    def levels(self) -> Levels:
-        if self.format_version == 1 and (dielectric := self.workflow.properties.dielectric) > 1:
-            return self.workflow.levels.model_copy(update={"main": f"gfn2-gbe{dielectric:g}"})
-        return self.parsed.levels if self.parsed and self.parsed.levels else self.workflow.levels
-
-    @property
-    def versions(self) -> str:
-        """What a stored calculation depends on beside its input. This package counts by its method's version."""
-        early = {name: version for name, version in self.programs.items() if not is_late(name)}
-        return json.dumps(early | {"nhc_descriptors": METHOD_VERSION})
-
-    @property
-    def definitions(self) -> str:
-        """What a conformer's descriptors depend on beside its calculations."""
-        plugins = [version for name, version in self.programs.items() if name.startswith("descriptors ")]
-        return json.dumps([DEFINITIONS_VERSION, plugins, [each.model_dump() for each in self.workflow.species]])
-
-    def key(self, ligand: Ligand) -> str:
-        """Made of stored values alone, so that a later release still recognises this study's results."""
-        programs = self.programs | {"nhc_descriptors": None}  # the fingerprint stands for this package
-        own = [ensemble.file for ensemble in self.ensembles_of(ligand)]
-        return digest(json.dumps([ligand.name, ligand.smiles, self.fingerprint, self.workflow.seed, programs, *own]))
 
 
 @dataclass(frozen=True)
@@ -196,13 +117,17 @@ class Study:
         return self.path / "study.json"
 
     @property
+    def is_library(self) -> bool:
+        return self.path == LIBRARY_ARCHIVE
+
+    @property
     def is_started(self) -> bool:
         return self._file("study.json").is_file()
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """Make the folder, and keep other runs out of it. A folder of other files is never written over."""
-        if self.path == LIBRARY_ARCHIVE:
+        if self.is_library:
             raise InputError("the library cannot be changed; `nhc run library --set search.program=library` copies it")
         if self.path.is_file():
             raise InputError(f"{self.path}: is a file; a study needs a folder")
@@ -252,7 +177,7 @@ class Study:
         with suppress(FileNotFoundError, ValidationError):
             found: Summary = json_codec(Summary).validate_json(self._file(f"{folder}/summary.json").read_bytes())[0]
             # A power cut can cut the result short. The library has summaries alone.
-            if self.path == LIBRARY_ARCHIVE or (self.path / folder / "result.json").stat().st_size == found.size:
+            if self.is_library or (self.path / folder / "result.json").stat().st_size == found.size:
                 return found
         with suppress(FileNotFoundError, ValueError):  # format 1 has no summaries
             text = self._file(f"{folder}/result.json").read_text(encoding="utf-8")
@@ -278,11 +203,7 @@ class Study:
         write_atomically(folder / "summary.json", json_codec(Summary).dump_json((result.summary(key, text),)).decode())
 
     def _file(self, name: str) -> Traversable:
-        return self._root / name
-
-    @cached_property
-    def _root(self) -> Traversable:
-        return folder_or_archive(self.path)
+        return located(self.path / name)
 
     def table(self, name: str, columns: Collection[str] | None = None) -> "pd.DataFrame":
         """One of the four tables, or only those of ``columns`` that it has, which is quicker."""

@@ -8,7 +8,7 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.descriptors.table import Described
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.study import jobs
-from nhc_descriptors.study.folder import Manifest
+from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.store import Store
 
 

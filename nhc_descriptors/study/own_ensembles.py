@@ -7,7 +7,8 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, digest, read_text, write_atomically
 from nhc_descriptors.core.structure_files import read_geometries, xyz_frames, xyz_text
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.study.folder import OwnEnsemble, Study
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.study.manifest import OwnEnsemble
 from nhc_descriptors.study.outputs.naming import named
 
 MAX_FRAMES = 10_000
@@ -27,10 +28,9 @@ def read_own(files: Iterable[PathLike], known: Sequence[Ligand]) -> tuple[dict[O
             (smiles, species), kept, dropped = sorted_frames(frames)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        names = {ligand.name for ligand in named([smiles], known)}
-        owners = {ligand.smiles for ligand in known if ligand.name in names}
-        if not owners:
-            new += named([smiles], known)
+        ligands = named([smiles], known)
+        owners = {ligand.smiles for ligand in known if ligand.name in {each.name for each in ligands}}
+        new += [] if owners else ligands
         comments = [line for _, line in xyz_frames(read_text(path), path)] if path.suffix.lower() == ".xyz" else []
         text = xyz_text((frames[n], comments[n] if comments else "") for n in kept)
         for owner in owners or [smiles]:

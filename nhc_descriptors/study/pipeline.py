@@ -21,8 +21,9 @@ from nhc_descriptors.structures.checks import checked
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import Species, all_species
 from nhc_descriptors.study import jobs
-from nhc_descriptors.study.folder import Manifest, Study
+from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.library import library_conformers
+from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.method import Method
 from nhc_descriptors.study.results import Failure, LigandResult
 from nhc_descriptors.study.store import Store
@@ -71,7 +72,7 @@ class Pipeline:
             self._failures.append(Failure(self._ligand.name, "", "descriptors", "undefined", _NO_SHIELDINGS))
         for name, ensemble in ensembles.items():
             if empty := [ensemble.names[n] for n in np.flatnonzero(np.isnan(ensemble.values).any(axis=0))]:
-                cause = f"this ligand has no atoms that define {', '.join(empty)}"
+                cause = f"the ligand's atoms, or their places in some conformer, give no {', '.join(empty)}"
                 self._failures.append(Failure(self._ligand.name, name, "descriptors", "undefined", cause))
         result = LigandResult.of(ensembles, row, self._failures)
         return result, {name: [conformer for conformer, _ in pairs] for name, pairs in found.items()}

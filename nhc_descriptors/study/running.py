@@ -11,10 +11,12 @@ from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSources, resolve_some
 from nhc_descriptors.structures.species import with_species
 from nhc_descriptors.study.costs import announcement, costs_of
+from nhc_descriptors.study.earlier import keep_earlier
 from nhc_descriptors.study.export import row_count, write_tables
-from nhc_descriptors.study.folder import Manifest, Study
+from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.installed import extra_version, needed_versions
 from nhc_descriptors.study.library import check_reusable
+from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.own_ensembles import keep_own, read_own
 from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.study.store import Store
@@ -73,6 +75,8 @@ def run(
             refused=[*map(Failure.of_input, refusals)],
             ensembles=list({(e.smiles, e.file): e for e in [*(stored.ensembles if stored else []), *own]}.values()),
         )
+        if stored and not stored.parsed and stored.method != manifest.method:
+            keep_earlier(study, with_conformers=True)
         if chosen.turbomole:
             from nhc_descriptors.study.protocol.running import run_protocol
 

@@ -9,7 +9,7 @@ from ase import Atoms
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, NhcError
-from nhc_descriptors.core.files import PathLike, folder_name, write_atomically
+from nhc_descriptors.core.files import PathLike, check_not_input, folder_name, write_atomically
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import ensemble_text, xyz_text
 from nhc_descriptors.ligands.ligand import Ligand
@@ -86,6 +86,7 @@ def search_conformers(
     species = chosen.named(species)
     if output is not None and Path(output).is_dir():
         raise InputError(f"{output}: is a folder; give a file name such as conformers.xyz")
+    check_not_input([Path(output)] if output else [], [ligand])
     workers = Workers(1, chosen.limits.job_seconds)
     needed_versions(chosen)
     try:

@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -64,7 +64,10 @@ class Workers:
         with ThreadPoolExecutor(1) as thread:
             task = asyncio.ensure_future(work, loop=loop)
             try:
-                return thread.submit(loop.run_until_complete, task).result()
+                running = thread.submit(loop.run_until_complete, task)
+                while not running.done():  # after RDKit has had its own handler for Ctrl-C, that ends no wait
+                    wait([running], timeout=0.1)
+                return running.result()
             except ExceptionGroup as group:
                 raise first_cause(group) from None
             finally:

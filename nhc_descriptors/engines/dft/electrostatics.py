@@ -1,8 +1,6 @@
 """The fitted density's Coulomb field (RI-J), and COSMO's response to it."""
 
-import os
 import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.engines.programs import SCRATCH_VARIABLE
+from nhc_descriptors.engines.programs import scratch_folder
 
 FITTING_BASIS = "def2-universal-jfit"
 _FAINTEST_PAIR = 20.0  # two shells are dropped when their overlap is under exp(-20)
@@ -37,9 +35,7 @@ class Coulomb:
         kept = np.flatnonzero(molecule.get_overlap_cond()[shells[rows], shells[columns]] < _FAINTEST_PAIR)
         self._pairs = rows[kept], columns[kept]
         step = max(1, int(_BLOCK_BYTES / (8 * len(rows) * self.fitting.nao / self.fitting.nbas)))
-        if scratch := os.environ.get(SCRATCH_VARIABLE):
-            Path(scratch).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=scratch) as file:
+        with tempfile.TemporaryFile(dir=scratch_folder()) as file:
             for first in range(0, self.fitting.nbas, step):
                 block = (0, molecule.nbas, 0, molecule.nbas, first, min(first + step, self.fitting.nbas))
                 integrals = df.incore.aux_e2(molecule, self.fitting, aosym="s2ij", shls_slice=block)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import dask
 from distributed.security import Security
 
 from nhc_descriptors.core.errors import InputError
@@ -32,7 +33,8 @@ async def queued_workers(settings: ClusterSettings, logs: Path) -> AsyncIterator
     if not shutil.which(command):
         raise InputError(f"{command} is not on the PATH; run this where jobs are submitted, or change cluster.system")
     try:
-        cluster = await described_cluster(settings, logs)
+        with dask.config.set({"distributed.scheduler.http.routes": []}):
+            cluster = await described_cluster(settings, logs)
     except ValueError as error:
         raise InputError(f"bad cluster setting: {error}") from error
     try:
@@ -55,6 +57,8 @@ def described_cluster(settings: ClusterSettings, logs: Path) -> Any:
     # In the job script rather than in files, for which the workers would need a shared disk.
     keys = security.get_tls_config_for_role("worker")
     exports = [f"export DASK_DISTRIBUTED__COMM__TLS__{v}={shlex.quote(keys[k])}" for k, v in _KEY_VARIABLES.items()]
+    # The status pages ask for no key, and any user of the machine could read them.
+    exports.append("export DASK_DISTRIBUTED__WORKER__HTTP__ROUTES='[]'")
 
     class Job(system.job_cls):  # type: ignore[name-defined]
         @contextmanager

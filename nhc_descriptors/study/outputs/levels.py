@@ -7,7 +7,7 @@ from dataclasses import replace
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.parsers.level import Level, slug
 from nhc_descriptors.parsers.record import Record
-from nhc_descriptors.study.folder import Parsed
+from nhc_descriptors.study.manifest import Parsed
 from nhc_descriptors.study.outputs.joining import Group
 from nhc_descriptors.study.workflow import Levels
 

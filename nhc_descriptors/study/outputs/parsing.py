@@ -11,8 +11,9 @@ from nhc_descriptors.core.files import PathLike, as_list
 from nhc_descriptors.ligands.sources import LigandSources, resolve_some
 from nhc_descriptors.parsers.discovery import Source, find_sources
 from nhc_descriptors.structures.species import with_species
-from nhc_descriptors.study.folder import Manifest, Parsed, Study
+from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.installed import is_late, library_versions, plugin_versions
+from nhc_descriptors.study.manifest import Manifest, Parsed
 from nhc_descriptors.study.outputs.tabulating import tabulate
 from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.study.workers import Workers

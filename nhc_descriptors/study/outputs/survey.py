@@ -7,7 +7,7 @@ from nhc_descriptors.descriptors.energy import REFERENCES
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.parsers.record import Refused
 from nhc_descriptors.structures.species import all_species, ligand_species
-from nhc_descriptors.study.folder import Parsed
+from nhc_descriptors.study.manifest import Parsed
 from nhc_descriptors.study.outputs.calculations import all_energies, contents
 from nhc_descriptors.study.outputs.joining import Group, Groups
 from nhc_descriptors.study.outputs.levels import UNKNOWN_GEOMETRY_LEVEL, LevelNames, choose_levels, energies_of

@@ -20,8 +20,9 @@ from nhc_descriptors.parsers.record import Reading, Record, Refused
 from nhc_descriptors.parsers.sources import PARSER_VERSION, read_source
 from nhc_descriptors.parsers.turbomole.ibo import NEEDS_PYSCF, can_compute_ibo
 from nhc_descriptors.study.export import write_tables
-from nhc_descriptors.study.folder import Manifest, Study
+from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.installed import plugin_versions
+from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.outputs import jobs
 from nhc_descriptors.study.outputs.calculations import (
     all_energies,

@@ -10,7 +10,8 @@ from nhc_descriptors.core.files import PathLike, read_text
 from nhc_descriptors.descriptors.energy import REFERENCES
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.species import with_species
-from nhc_descriptors.study.folder import Manifest, Study
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.pipeline import Pipeline, lowest_of_template
 from nhc_descriptors.study.protocol.writing import SCRIPT, Starts, write_jobs
 from nhc_descriptors.study.results import Failure, Progress
@@ -37,10 +38,12 @@ def prepare(
     settings: Mapping[str, object] | None = None,
     template: PathLike | None = None,
     jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> Prepared:
     """Write TURBOMOLE and COSMOtherm jobs for the study's conformers, in ``output`` or in its own ``jobs`` folder.
 
-    The settings are those of the study if it has any for these programs, and else the paper's. ``template``
+    A study that GFN2-xTB has ranked also gives those that it left out and DFT may keep. The settings are those of
+    the study if it has any for these programs, and else the paper's. ``template``
     replaces that of the Slurm array script.
     """
     opened = study if isinstance(study, Study) else Study.open(Path(study).absolute())
@@ -51,20 +54,30 @@ def prepare(
     array_template = read_text(Path(template)) if template else None
     folder = Path(output) if output else opened.path / JOBS_FOLDER
     workers = Workers(jobs, chosen.limits.job_seconds, opened.path / "scratch")
-    store = Store(opened.path / "calculations", workers, manifest.versions)
+    searched = _for_dft(manifest, chosen)
+    store = Store(opened.path / "calculations", workers, searched.versions)
 
     async def gathered() -> tuple[dict[Ligand, Starts], list[Failure], Starts]:
-        if manifest.workflow.turbomole:  # its stored ensembles are results of these jobs, not their starts
-            starts, failures = await searched_starts(opened, manifest, store, workers)
+        if manifest.workflow.turbomole or not (manifest.parsed or manifest.workflow.pyscf):
+            starts, failures = await searched_starts(opened, searched, store, workers, progress)
             return starts, [each for found in failures.values() for each in found], await reference_starts(store)
         return *_stored_starts(opened, manifest, chosen), await reference_starts(store)
 
     with opened.held(), with_species(manifest.workflow.species):
         starts, failures, references = workers.drive(gathered())
-        if not starts:
+        if not any(found for by_species in starts.values() for found in by_species.values()):
             raise InputError(f"{opened.path}: no ligand has conformers yet; run the study first")
         written = write_jobs(folder, chosen, starts, references, array_template)
     return Prepared(folder / SCRIPT, [name for names in written.values() for name in names], failures)
+
+
+def _for_dft(manifest: Manifest, chosen: Workflow) -> Manifest:
+    """The study as if DFT were to rank its conformers, which widens GFN2-xTB's window. Its stored jobs still serve."""
+    search = manifest.workflow.search
+    if search.program == "library":  # which holds only the low ones
+        search = search.model_copy(update={"program": "builtin"})
+    workflow = manifest.workflow.model_copy(update={"search": search, "turbomole": chosen.turbomole})
+    return manifest.model_copy(update={"workflow": workflow})
 
 
 async def reference_starts(store: Store) -> Starts:
@@ -78,11 +91,14 @@ async def searched_starts(
     starts: dict[Ligand, Starts] = {ligand: {} for ligand in manifest.ligands}
     failures: dict[Ligand, list[Failure]] = {ligand: [] for ligand in manifest.ligands}
 
+    finished: list[Ligand] = []
+
     async def search(ligand: Ligand) -> None:
-        if progress:
-            progress(0.0, 0, len(manifest.ligands))
         conformers, failures[ligand] = await Pipeline(ligand, study, manifest, store, lambda share: None).conformers()
         starts[ligand] = {species: [each.geometry for each in found] for species, found in conformers.items()}
+        finished.append(ligand)
+        if progress:
+            progress(len(finished) / len(starts), len(finished), len(starts))
 
     await in_turns(search, manifest.ligands, pool)
     return starts, failures

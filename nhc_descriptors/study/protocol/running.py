@@ -9,7 +9,8 @@ from nhc_descriptors.core.errors import NhcError
 from nhc_descriptors.engines.programs import execute
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.parsers.discovery import find_sources
-from nhc_descriptors.study.folder import Manifest, Parsed, Study
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.study.manifest import Manifest, Parsed
 from nhc_descriptors.study.outputs.tabulating import tabulate
 from nhc_descriptors.study.protocol.preparing import JOBS_FOLDER, reference_starts, searched_starts
 from nhc_descriptors.study.protocol.steps import main_level

@@ -10,7 +10,7 @@ import jinja2
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import atomic_file, digest, folder_name, write_atomically
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.tables import write_csv
+from nhc_descriptors.core.tables.writing import write_csv
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.study.outputs.parsing import NAMES_FILE
 from nhc_descriptors.study.protocol.steps import conformer_jobs, template_text

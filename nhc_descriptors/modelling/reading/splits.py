@@ -1,14 +1,16 @@
 """Which ligands train, which are tested, and which are left out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.tables import Table, TableSource, listing, read_table
-from nhc_descriptors.modelling import headings
-from nhc_descriptors.modelling.names import match, with_suggestions
+from nhc_descriptors.core.tables.reading import TableSource, read_table
+from nhc_descriptors.core.tables.table import Table
+from nhc_descriptors.core.text import listing
+from nhc_descriptors.modelling.reading import headings
+from nhc_descriptors.modelling.reading.names import match
 
 MAX_SPLITS = 200
 _ROLES = {
@@ -23,17 +25,6 @@ class Split:
     name: str
     test: frozenset[str] = frozenset()
     excluded: frozenset[str] = frozenset()
-
-
-def named_ligands(items: str | Iterable[str], known: Sequence[str], option: str) -> frozenset[str]:
-    """An item is one ligand, or several with commas between them."""
-    items = [items] if isinstance(items, str) else list(items)
-    whole = match(items, known)
-    names = [part.strip() for item in items for part in ([item] if item in whole else item.split(",")) if part.strip()]
-    found = match(names, known)
-    if unknown := [name for name in names if name not in found]:
-        raise InputError(f"{option}: no such ligand among those that can be used: {with_suggestions(unknown, known)}")
-    return frozenset(found.values())
 
 
 def read_ligand_rows(source: TableSource, known: Sequence[str], name: str) -> tuple[Table, list[str]]:

@@ -1,58 +1,17 @@
 """The paper's models: ridge on the best one or two terms, for each condition or for all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.modelling.pruning import representatives
-from nhc_descriptors.modelling.ridge import tuned_ridge
-from nhc_descriptors.modelling.search import search
+from nhc_descriptors.modelling.models.equations import Equation, PairFit, Term
+from nhc_descriptors.modelling.models.pruning import representatives
+from nhc_descriptors.modelling.models.ridge import tuned_ridge
+from nhc_descriptors.modelling.models.search import search
+from nhc_descriptors.modelling.models.transform import Transform, transformed
 from nhc_descriptors.modelling.settings import MAX_MODELS, Settings
-from nhc_descriptors.modelling.transform import Transform, transformed
-
-
-@dataclass(frozen=True)
-class Term:
-    """``coefficient * (z ** power - mean) / deviation``, where z is the z-score of the descriptor in ``column``."""
-
-    column: int
-    power: Literal[1, 2]
-    mean: float
-    deviation: float
-    coefficient: float
-
-
-@dataclass(frozen=True)
-class Equation:
-    """One condition's model. Its terms add up on the transformed scale."""
-
-    terms: list[Term]
-    intercept: float
-    alpha: float
-    transform: Transform
-
-    def predict(self, z: Floats) -> Floats:
-        parts = (t.coefficient * (z[:, t.column] ** t.power - t.mean) / t.deviation for t in self.terms)
-        return self.transform.inverse(sum(parts, np.full(len(z), self.intercept)))
-
-
-@dataclass(frozen=True)
-class PairFit:
-    equations: list[Equation]
-
-    def predict(self, z: Floats) -> Floats:
-        return np.column_stack([equation.predict(z) for equation in self.equations])
-
-    def reliance(self, descriptors: int) -> Floats:
-        """Each descriptor's share (columns) in each condition's model (rows)."""
-        shares = np.zeros((len(self.equations), descriptors))
-        for row, equation in zip(shares, self.equations, strict=True):
-            np.add.at(row, [term.column for term in equation.terms], 1 / len(equation.terms))
-        return shares
 
 
 class PairSearch:

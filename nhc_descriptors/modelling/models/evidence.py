@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.modelling.scaling import varying
+from nhc_descriptors.modelling.models.scaling import varying
 
 #: Shares of the variance that are signal.
 SINGLE_SIGNALS = (0.4, 0.8, 0.97)

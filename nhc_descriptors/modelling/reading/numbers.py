@@ -9,7 +9,8 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.tables import Table, heading_key
+from nhc_descriptors.core.tables.table import Table, plain_numbers
+from nhc_descriptors.core.text import heading_key
 
 #: Words for a gap, as `heading_key` gives them. Dashes and question marks give the empty one.
 _GAPS = {"", "na", "nan", "nd", "none", "null", "missing", "nt", "nottested", "notrun", "notdetermined", "nm", "inf"}
@@ -29,20 +30,19 @@ def _typed(text: str) -> re.Match[str] | None:
     return _TYPED.fullmatch(re.sub(r"(?<!\d) | (?!\d)| (?=\d{3}\b)", "", plain))
 
 
-def _plain(table: Table, column: int) -> Floats | None:
-    cells = table.cells[:, column]
-    try:
-        values = np.where(cells == "", np.nan, cells).astype(np.float64)
-    except (ValueError, TypeError):
+def _with_decimal_commas(table: Table, column: int) -> Floats | None:
+    """None unless each cell is a plain number but for its comma."""
+    cells = table.columns[column]
+    if cells.dtype.kind != "T" or (np.strings.find(cells, ".") >= 0).any():
         return None
-    return np.where(np.abs(values) < _HUGE, values, np.nan)
+    return plain_numbers(np.strings.replace(cells, ",", "."))
 
 
 def is_numeric(table: Table, column: int) -> bool:
     """Whether most of what the column says is numbers. A slip among them is then an error, not a reason to drop it."""
-    if isinstance(table.cells[0, column], bool | np.bool_):
+    if isinstance(table.columns[column][0], bool | np.bool_):
         return False
-    if _plain(table, column) is not None:
+    if table.numbers(column) is not None or _with_decimal_commas(table, column) is not None:
         return True
     said = Counter(text for text in table.text(column) if heading_key(text) not in _GAPS)
     return 2 * sum(count for text, count in said.items() if is_word(text)) <= said.total()
@@ -65,17 +65,26 @@ class NumberReader:
 
     def __init__(self, table: Table, columns: list[int], yields: bool = False, nd_is_zero: bool = False) -> None:
         self._table, self._yields, self._nd_is_zero = table, yields, nd_is_zero
-        self._plain = {column: _plain(table, column) for column in columns}
         #: Each text that was not simply a number, with its value.
         self.interpreted: dict[str, float] = {}
+        typed = [column for column in columns if table.numbers(column) is None]
         self._marks: set[str] = set()
-        if any("," in text for column in columns if self._plain[column] is None for text in table.text(column)):
-            numbers = (found["number"] for column in columns for text in table.text(column) if (found := _typed(text)))
-            self._marks = set(map(_sure_decimal_mark, numbers)) - {""}
+        if any("," in text for column in typed for text in table.text(column)):
+            self._marks = {mark for mark in ",." if any(self._proves(column, mark) for column in columns)}
+
+    def _proves(self, column: int, mark: str) -> bool:
+        """Whether the column shows that this is a decimal mark."""
+        cells = self._table.columns[column]
+        if cells.dtype.kind == "T" and not any((np.strings.count(cells, m) > (m != mark)).any() for m in ",."):
+            return False
+        numbers = (found["number"] for text in self._table.text(column) if (found := _typed(text)))
+        return mark in map(_sure_decimal_mark, numbers)
 
     def read(self, column: int) -> Floats:
-        if (values := self._plain[column]) is not None and "," not in self._marks:
-            return values
+        values = self._table.numbers(column) if "," not in self._marks else None
+        values = _with_decimal_commas(self._table, column) if self._marks == {","} else values
+        if values is not None:
+            return np.where(np.abs(values) < _HUGE, values, np.nan)
         texts = self._table.text(column)
         known: dict[str, float] = {}
         for row, text in enumerate(texts):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.modelling.models.scaling import medians
 
 BASELINES = ("mean", "median")
 
@@ -21,7 +22,7 @@ def baselines(y: Floats) -> dict[str, tuple[Floats, Floats]]:
     return {
         "mean": (np.nansum(y, axis=0) / count, (np.nansum(y, axis=0) - y) / (count - 1)),
         "median": (
-            (middle((count - 1) // 2) + middle(count // 2))[0] / 2,
+            medians(y),
             np.where(np.isnan(y), np.nan, (others[0] + others[1]) / 2),
         ),
     }

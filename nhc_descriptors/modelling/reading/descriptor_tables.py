@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -11,11 +11,13 @@ import numpy as np
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE, library_or
-from nhc_descriptors.core.tables import Table, TableSource, listing, read_table, tidy
-from nhc_descriptors.modelling import headings
-from nhc_descriptors.modelling.margins import without_margins
-from nhc_descriptors.modelling.names import match
-from nhc_descriptors.modelling.numbers import NumberReader, is_number, is_numeric
+from nhc_descriptors.core.tables.reading import TableSource, read_table
+from nhc_descriptors.core.tables.table import Table
+from nhc_descriptors.core.text import listing
+from nhc_descriptors.modelling.reading import headings
+from nhc_descriptors.modelling.reading.margins import without_margins
+from nhc_descriptors.modelling.reading.names import match
+from nhc_descriptors.modelling.reading.numbers import NumberReader, is_number, is_numeric
 
 FINGERPRINT = "meta__fingerprint"
 _SHORTEST_COUNTER = 10
@@ -39,7 +41,8 @@ def descriptor_file(source: TableSource) -> TableSource:
     if not isinstance(source, str | os.PathLike):
         return source
     path = library_or(source)
-    return path / "descriptors.csv" if path.is_dir() or path == LIBRARY_ARCHIVE else path
+    is_folder = os.path.isdir(path) or path == LIBRARY_ARCHIVE  # noqa: PTH112  # Path.is_dir fails on a long SMILES
+    return path / "descriptors.csv" if is_folder else path
 
 
 def ligand_facts(table: Table, ligands: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -78,6 +81,10 @@ def read_descriptors(
     if bounds := [text for text, value in reader.interpreted.items() if value == value]:
         notes.append(f"In the descriptors, bounds were read as their numbers: {listing(bounds)}.")
     names = list(exactly or (table.header[column] for column in columns))
+    if (complete := table.find("meta__complete")) is not None:
+        marks = zip(ligands, table.text(complete), strict=True)
+        if lacking := [name for name, mark in marks if mark.casefold() == "false"]:
+            notes.append(f"Some calculations are missing, so their values may change: {listing(lacking, 100)}.")
     facts = ligand_facts(table, ligands)
     return DescriptorTable(table.source, ligands, names, values, facts, fingerprint, notes)
 
@@ -89,8 +96,8 @@ def _ligand_names(table: Table) -> tuple[Table, int, list[str]]:
     if column is None:
         raise InputError(f"{table.source}: no column of ligand names; head one 'ligand'")
     names = table.text(column)
-    if len(names) > 1 and not names[0] and not any(map(is_number, map(tidy, table.cells[0]))):  # a row of units
-        table, names = replace(table, cells=table.cells[1:], lines=table.lines[1:]), names[1:]
+    if len(names) > 1 and not names[0] and not any(map(is_number, table.row(0))):  # a row of units
+        table, names = table.only(slice(1, None)), names[1:]
     if "" in names:
         raise InputError(f"{table.where(names.index(''))}: no ligand name")
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -138,7 +145,7 @@ def _features(table: Table, names: int, only: Sequence[str], ignore: Sequence[st
 
 
 def _counts_rows(table: Table, column: int) -> bool:
-    if len(table.cells) < _SHORTEST_COUNTER or table.cells[0, column] not in ("0", "1", 0, 1):
+    if len(table) < _SHORTEST_COUNTER or table.columns[column][0] not in ("0", "1", 0, 1):
         return False
     texts = table.text(column)
     return any(texts == [str(n + first) for n in range(len(texts))] for first in (0, 1))

@@ -7,7 +7,7 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.files import digest
-from nhc_descriptors.core.tables import listing
+from nhc_descriptors.core.text import listing
 
 Facts = Mapping[str, Mapping[str, str]]
 

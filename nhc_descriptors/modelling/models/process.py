@@ -10,17 +10,17 @@ from itertools import product
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats, Ints
-from nhc_descriptors.modelling.baselines import blended_baseline
-from nhc_descriptors.modelling.evidence import Pairs, Responses, Singles, normalised, spectrum
-from nhc_descriptors.modelling.kernels import Kernels
-from nhc_descriptors.modelling.scaling import varying
+from nhc_descriptors.modelling.models.baselines import blended_baseline
+from nhc_descriptors.modelling.models.evidence import Pairs, Responses, Singles, normalised, spectrum
+from nhc_descriptors.modelling.models.kernels import Kernels
+from nhc_descriptors.modelling.models.scaling import varying
 
 #: Shares of the variance that are signal.
 _SIGNALS = (0.25, 0.5, 0.75, 0.9, 0.97, 0.995)
 #: Shares of the signal that go to the overall kernel: while a second descriptor is weighed, and in the final average.
 _SECOND_OVERALL = 0.3
 _OVERALLS = (0.02, 0.25, 0.5, 0.75)
-_CHUNK = 256
+_CHUNK = 32  # ligands, whose curves then stay in the cache
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,15 @@ import pandas as pd
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.tables import Table, TableSource, heading_key, listing, read_table
-from nhc_descriptors.modelling import headings
-from nhc_descriptors.modelling.descriptor_tables import ligand_facts
-from nhc_descriptors.modelling.layout import Layout, find_layout, levels
-from nhc_descriptors.modelling.margins import without_margins
-from nhc_descriptors.modelling.names import loose, match
-from nhc_descriptors.modelling.numbers import NumberReader
+from nhc_descriptors.core.tables.reading import TableSource, read_table
+from nhc_descriptors.core.tables.table import Table
+from nhc_descriptors.core.text import heading_key, listing
+from nhc_descriptors.modelling.reading import headings
+from nhc_descriptors.modelling.reading.descriptor_tables import ligand_facts
+from nhc_descriptors.modelling.reading.layout import Layout, find_layout, levels
+from nhc_descriptors.modelling.reading.margins import without_margins
+from nhc_descriptors.modelling.reading.names import loose, match
+from nhc_descriptors.modelling.reading.numbers import NumberReader
 
 _HEADINGS = {*headings.LIGAND, *headings.CONDITION, "yield", "solvent"}
 #: Calibration can put a yield a little outside 0 to 100 %. Beyond these it is a slip.
@@ -107,7 +109,7 @@ def _measurements(layout: Layout, values: dict[int, Floats], conversions: list[i
         return "" if only_name or layout.ligand is None else headings.without_response(stem) or stem, replicate
 
     parts = [levels(table, n) for n in layout.conditions]
-    labels = [" / ".join(filter(None, row)) for row in zip(*parts, strict=True)] or [""] * len(table.cells)
+    labels = [" / ".join(filter(None, row)) for row in zip(*parts, strict=True)] or [""] * len(table)
     reader = NumberReader(table, conversions, yields=True)
     paired = {place(n): n for n in conversions}
     ligands = None if layout.ligand is None else table.text(layout.ligand)

@@ -4,6 +4,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.text import split_names
+
 
 def loose(name: str) -> str:
     """A name without case, spaces or typography, such as subscript digits."""
@@ -34,3 +37,11 @@ def with_suggestions(names: Sequence[str], known: Sequence[str]) -> str:
     """Names for a message, the first of them with the known name that each may be a slip for."""
     close = {name: get_close_matches(name, known, n=1, cutoff=0.75) for name in names[:30]}
     return ", ".join(f"{name!r} (perhaps {close[name][0]!r})" if close.get(name) else repr(name) for name in names)
+
+
+def named_ligands(items: str | Iterable[str], known: Sequence[str], option: str) -> list[str]:
+    names = split_names(items, lambda item: match([item], known))
+    found = match(names, known)
+    if unknown := [name for name in names if name not in found]:
+        raise InputError(f"{option}: no such ligand among those that can be used: {with_suggestions(unknown, known)}")
+    return list(dict.fromkeys(found[name] for name in names))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.modelling.models.scaling import squared_distances
 
 _CLIP = 4.0  # standard deviations, so that one wild value does not rule a prediction
 _STEPS = np.array([-1, -0.5, 0, 0.5, 1])[:, None, None]
@@ -38,5 +39,4 @@ class Kernels:
         return kernel
 
     def _bell(self, z: Floats) -> Floats:
-        squared = (z**2).sum(axis=1)[:, None] + (self._z**2).sum(axis=1) - 2 * z @ self._z.T
-        return np.exp(-squared / (2 * z.shape[1]))
+        return np.exp(-squared_distances(z, self._z) / (2 * z.shape[1]))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.tables import Table, heading_key, listing, tidy
-from nhc_descriptors.modelling import headings
-from nhc_descriptors.modelling.names import loose, match
-from nhc_descriptors.modelling.numbers import is_numeric, is_word
+from nhc_descriptors.core.tables.table import Table
+from nhc_descriptors.core.text import heading_key, listing
+from nhc_descriptors.modelling.reading import headings
+from nhc_descriptors.modelling.reading.names import loose, match
+from nhc_descriptors.modelling.reading.numbers import is_numeric, is_word
 
 # The share of a condition's ligands that each level of a further column must cover for it to be part of the design.
 _COVER_OF_VARIABLE = 1 / 3
@@ -114,11 +115,11 @@ def _with_joined_headings(table: Table, ligand: int) -> Table:
     repeats = len(set(filled)) < len(filled)
     if repeats and sum(map(bool, table.above[ligand + 1 :])) > 1:
         return replace(table, header=joined(table.above, table.header))
-    first = list(map(tidy, table.cells[0]))
+    first = table.row(0)
     rest = [cell for cell in first[ligand + 1 :] if cell]
     merged = not first[ligand] and any(cell and not name for cell, name in zip(first, table.header, strict=True))
-    if len(table.cells) > 1 and rest and (merged or (repeats and all(map(is_word, rest)))):
-        return replace(table, header=joined(table.header, first), cells=table.cells[1:], lines=table.lines[1:])
+    if len(table) > 1 and rest and (merged or (repeats and all(map(is_word, rest)))):
+        return replace(table.only(slice(1, None)), header=joined(table.header, first))
     return table
 
 

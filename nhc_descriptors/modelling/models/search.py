@@ -15,6 +15,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.modelling.models.scaling import medians
 
 _BLOCK = 128  # first terms that share one matrix product
 _TILE = 512  # second terms whose numbers stay in the processor's cache
@@ -55,9 +56,7 @@ def _prepared(terms: Floats, y: Floats, alpha: float) -> _Responses:
         values = np.nan_to_num(values)
         return seen * (values - (values.sum(axis=1) / count)[:, None])
 
-    ordered = np.sort(y, axis=1)
-    middle = np.take_along_axis(ordered, np.column_stack([(count - 1) // 2, count // 2]).astype(int), axis=1)
-    response, signs = centred(y), centred(np.sign(y - middle.mean(axis=1, keepdims=True)))
+    response, signs = centred(y), centred(np.sign(y - medians(y.T)[:, None]))
     mean = seen @ terms / count[:, None]
     norm = seen @ terms**2 - count[:, None] * mean**2 + alpha
     total = (response * signs).sum(axis=1)

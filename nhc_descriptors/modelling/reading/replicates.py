@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nhc_descriptors.core.tables import TableSource
-from nhc_descriptors.modelling.screens import Screen, read_screen
+from nhc_descriptors.core.tables.reading import TableSource
+from nhc_descriptors.modelling.reading.screens import Screen, read_screen
 
 #: Replicates of a yield or conversion that are further apart, as a share of full scale, need repeating.
 TOLERANCE = 0.2

@@ -2,7 +2,7 @@
 
 import re
 
-from nhc_descriptors.core.tables import heading_key
+from nhc_descriptors.core.text import heading_key
 
 LIGAND = (
     *("ligand", "ligandname", "ligands", "nhc", "catalyst", "precatalyst", "catalystname", "complex", "phosphine"),

@@ -1,4 +1,4 @@
-"""Descriptors as z-scores of the training ligands."""
+"""Descriptors as z-scores of the training ligands, and distances between those."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,6 +16,20 @@ def varying(x: Floats) -> Mask:
     return np.asarray(np.ptp(x, axis=0) > 1e-9 * np.abs(x).max(axis=0))
 
 
+def medians(x: Floats) -> Floats:
+    """Of each column, without its gaps. These sort last, which makes this much quicker than nanmedian."""
+    count = np.isfinite(x).sum(axis=0)
+    return np.take_along_axis(np.sort(x, axis=0), np.stack([(count - 1) // 2, count // 2]), axis=0).mean(axis=0)
+
+
+def squared_distances(first: Floats, second: Floats) -> Floats:
+    """Between rows, by a matrix product, which is many times quicker than cdist."""
+    squares = -2 * first @ second.T
+    squares += np.einsum("ij,ij->i", first, first)[:, None]
+    squares += np.einsum("ij,ij->i", second, second)
+    return squares
+
+
 @dataclass(frozen=True, eq=False)
 class Scaler:
     """``columns`` vary and have few gaps. A gap counts as the training ligands' median."""
@@ -28,9 +42,7 @@ class Scaler:
     @classmethod
     def of(cls, x: Floats) -> Self:
         columns = np.flatnonzero(np.isnan(x).mean(axis=0) <= MAX_GAPS)
-        # Gaps sort last, which makes this much quicker than nanmedian.
-        ordered, count = np.sort(x[:, columns], axis=0), np.isfinite(x[:, columns]).sum(axis=0)
-        median = np.take_along_axis(ordered, np.stack([(count - 1) // 2, count // 2]), axis=0).mean(axis=0)
+        median = medians(x[:, columns])
         filled = np.where(np.isnan(x[:, columns]), median, x[:, columns])
         keep = varying(filled)
         return cls(columns[keep], median[keep], filled[:, keep].mean(axis=0), filled[:, keep].std(axis=0))

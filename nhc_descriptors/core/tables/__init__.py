@@ -1,0 +1,1 @@
+"""One reader for all tables that users bring, and one writer."""

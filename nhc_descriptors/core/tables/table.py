@@ -1,0 +1,89 @@
+"""A table as it was read, and the limits on its size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nhc_descriptors.core.arrays import Floats, Mask
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.text import heading_key, listing, tidy, unescaped
+
+MAX_CELLS = 50_000_000
+MAX_ROWS = 1_000_000
+MAX_TEXT_BYTES = 600_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A header and the columns below it: text from a file, any values from a DataFrame."""
+
+    source: str
+    header: list[str]
+    columns: list[NDArray[Any]]
+    lines: Sequence[int]
+    #: The row just over the header, which may group its columns.
+    above: list[str] = field(default_factory=list)
+    _numbers: dict[int, Floats | None] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def text(self, column: int) -> list[str]:
+        return [unescaped(tidy(cell)) for cell in self.columns[column].tolist()]
+
+    def row(self, row: int) -> list[str]:
+        return [tidy(column[row]) for column in self.columns]
+
+    def numbers(self, column: int) -> Floats | None:
+        """None unless each cell is a plain number or empty."""
+        if column not in self._numbers:
+            self._numbers[column] = plain_numbers(self.columns[column])
+        return self._numbers[column]
+
+    def only(self, rows: Mask | slice) -> Self:
+        return replace(
+            self, columns=[column[rows] for column in self.columns], lines=np.array(self.lines)[rows].tolist()
+        )
+
+    def where(self, row: int) -> str:
+        return f"{self.source}, row {self.lines[row]}"
+
+    def find(self, *headings: str) -> int | None:
+        """The column under the first of these headings that is there, whatever its case and punctuation."""
+        for heading in headings:
+            places = self._places.get(heading_key(heading), [])
+            if len(places) > 1:
+                raise InputError(f"{self.source}: two columns are headed {heading!r}; rename one")
+            if places:
+                return places[0]
+        return None
+
+    def require(self, heading: str) -> int:
+        column = self.header.index(heading) if self.header.count(heading) == 1 else self.find(heading)
+        if column is None:
+            raise InputError(f"{self.source}: no column {heading!r}; it has {listing(self.header)}")
+        return column
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for n, heading in enumerate(self.header):
+            places.setdefault(heading_key(heading), []).append(n)
+        return places
+
+
+def plain_numbers(cells: NDArray[Any]) -> Floats | None:
+    empty = cells == ""
+    try:
+        return (np.where(empty, "nan", cells) if empty.any() else cells).astype(np.float64)
+    except (ValueError, TypeError, OverflowError):
+        return None
+
+
+def check_size(source: str, rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InputError(f"{source}: past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; split it")

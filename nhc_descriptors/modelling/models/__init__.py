@@ -1,0 +1,1 @@
+"""The models themselves and their steps. They know arrays, not tables."""

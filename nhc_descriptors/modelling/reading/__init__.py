@@ -1,0 +1,1 @@
+"""Descriptor tables, screens and splits, as users lay them out."""

@@ -1,0 +1,38 @@
+"""Keeping tables that a run is about to replace, and might never give again."""
+
+import hashlib
+import logging
+import shutil
+import tempfile
+from datetime import datetime
+from pathlib import Path
+
+from nhc_descriptors.core.files import digest
+from nhc_descriptors.study.folder import TABLES, Study
+
+
+def tables_digest(study: Study) -> str:
+    """Empty if the study has no tables."""
+    sums = []
+    for path in filter(Path.is_file, (study.path / name for name in TABLES)):
+        with path.open("rb") as file:
+            sums.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(str(sums)) if sums else ""
+
+
+def keep_earlier(study: Study, with_conformers: bool = False) -> None:
+    """Copy the tables, once, to a folder in ``earlier``. With their conformers and settings, that opens as a study."""
+    content, parent = tables_digest(study), study.path / "earlier"
+    if not content or any(parent.glob(f"*-{content[:8]}")):
+        return
+    files = [*filter(Path.is_file, (study.path / name for name in TABLES))]
+    folder = parent / f"{datetime.fromtimestamp(files[0].stat().st_mtime):%Y-%m-%d}-{content[:8]}"
+    files += [study.manifest_path, *study.path.glob("ligands/*/*.xyz")] if with_conformers else []
+    parent.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=parent) as scratch:
+        for path in files:
+            copy = Path(scratch, "copy", path.relative_to(study.path))
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+        Path(scratch, "copy").rename(folder)
+    logging.getLogger(__name__).info("the tables are being replaced; the old ones are in %s", folder)
