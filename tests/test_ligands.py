@@ -211,3 +211,8 @@ def test_published_structures_with_charged_groups_or_no_hydrogen(shared):
     ligands, (refusal,) = resolve(sorted((shared / "sterics/gusev/xyz").glob("*.xyz")))
     assert len({ligand.smiles for ligand in ligands}) == 21
     assert refusal.name.endswith("L19.xyz")  # mesoionic
+
+
+def test_a_study_and_a_list_with_commas_name_ligands_and_a_slip_is_no_smiles(reference):
+    assert resolve(reference) == resolve("ime, IEt") == resolve(["IMe", "IEt"])
+    assert resolve("Foo")[1][0].cause.startswith("not a catalogue name")

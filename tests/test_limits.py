@@ -121,3 +121,11 @@ def test_names_do_nothing_and_come_back(reference, programs, tmp_path):
     assert [path.name for path in folder.parent.iterdir()] == ["study"]
     assert not list(tmp_path.rglob("hacked"))
     assert nhc.estimate(prepared.script.with_name("nhc_ligands.csv")).index.tolist() == expected
+
+
+def test_printed_names_steer_no_terminal_and_survive_any_locale(tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text(f"name,smiles\n\x1b[2Jx,{IME}\n")
+    assert "\\x1b[2Jx" in command("estimate", tmp_path / "a.csv").stdout
+    (tmp_path / "b.csv").write_text("ligand,yield\nIPr·Ü,50\n", encoding="utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "IPr·Ü" in command("wells", tmp_path / "b.csv").stdout

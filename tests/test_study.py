@@ -89,6 +89,7 @@ def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(tmp_path):
     assert set(widened["meta__fingerprint"]).isdisjoint(first["meta__fingerprint"])
     (earlier,) = tmp_path.glob("earlier/*")
     assert nhc.Study.open(earlier).descriptors.equals(changed)
+    assert set(nhc.Study.open(earlier).status()["state"]) == {"done"}
 
 
 def test_an_interrupt_keeps_what_is_finished_and_never_empties_a_table(tmp_path):

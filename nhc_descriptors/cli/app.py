@@ -23,6 +23,7 @@ from nhc_descriptors.cli.options import (
 )
 from nhc_descriptors.cli.output import progress_bar, report, say, show_study, show_table
 from nhc_descriptors.core.errors import InputError, NhcError
+from nhc_descriptors.core.text import counted
 
 app = typer.Typer(
     help="Descriptors for N-heterocyclic carbene ligands and their palladium complexes.",
@@ -30,7 +31,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.add_typer(outputs.app)
 app.add_typer(modelling.app)
@@ -92,7 +93,8 @@ def estimate(
     """Say what a run would cost, without starting it."""
     table = nhc.estimate(ligands, workflow=workflow, settings=assignments("--set", settings))
     total = ("all", table["least_core_hours"].sum(), table["most_core_hours"].sum(), table["scratch_gb"].max())
-    show_table(["ligand", *table.columns], [*table.itertuples(), total])
+    rows = [(name, *(f"{float(f'{cost:.2g}'):g}" for cost in costs)) for name, *costs in [*table.itertuples(), total]]
+    show_table(["ligand", *table.columns], rows, right=(1, 2, 3))
 
 
 @app.command()
@@ -119,7 +121,7 @@ def conformers(
 ) -> None:
     """Search one species' conformers with GFN-FF."""
     found = nhc.search_conformers(ligand, species, output, workflow=workflow, settings=assignments("--set", settings))
-    say(f"{len(found)} conformers are in {output}")
+    say(f"{output} holds {counted(len(found), 'conformer')}")
 
 
 @app.command()
@@ -172,7 +174,7 @@ def ligands(as_json: AsJson = False) -> None:
 
 @app.command()
 def doctor(as_json: AsJson = False) -> None:
-    """Try each program and extra on a tiny job, and say how to get the rest."""
+    """Say which programs and extras work. Each gets a tiny job, and advice on how to get it if it is missing."""
     findings = nhc.doctor()
     if as_json:
         typer.echo(json.dumps([finding._asdict() for finding in findings], indent=2))
@@ -192,7 +194,7 @@ def main() -> None:
     log.addHandler(_Sayer())
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail a finished run
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # a redirected table must read back
     try:
         app()
     except (NhcError, OSError) as error:

@@ -8,6 +8,7 @@ import typer
 import nhc_descriptors as nhc
 from nhc_descriptors.cli.options import CsvFile, Jobs, Level, Using
 from nhc_descriptors.cli.output import progress_bar, say, show_study, write_table
+from nhc_descriptors.core.text import counted
 
 app = typer.Typer()
 _CANDIDATES = "A descriptor table, a study or `library`; or ligands, as for `nhc run`."
@@ -61,7 +62,7 @@ def enumerate_ligands(
     """Combine cores with wingtips into a table of ligands."""
     table = nhc.enumerate_ligands(cores or (), wingtips or (), unsymmetrical=unsymmetrical, fragments=fragments)
     write_table(table, output, fragments)
-    say(f"{len(table)} ligands")
+    say(counted(len(table), "ligand"))
 
 
 @app.command()
@@ -78,7 +79,7 @@ def screen(
     study: Workplace = None,
     jobs: Jobs = None,
 ) -> None:
-    """Rank candidates with a fitted model, with intervals and an out-of-domain flag."""
+    """Rank candidates with a fitted model. The CSV has intervals and an out-of-domain flag."""
     with progress_bar() as progress:
         table = nhc.screen(
             model, candidates or "library", condition=condition, lowest_first=lowest_first, using=using, level=level,

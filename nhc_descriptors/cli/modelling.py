@@ -68,7 +68,7 @@ def model(
     seed: int = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Model yields from descriptors, and say whether that beats guessing."""
+    """Model yields from descriptors. Say whether that beats guessing."""
     from nhc_descriptors.modelling.metrics import rounded
     from nhc_descriptors.report import model_folder
 
@@ -119,7 +119,7 @@ def predict(
     using: Using = "recommended",
     level: Level = 0.9,
 ) -> None:
-    """Predict ligands with a fitted model, as CSV with intervals and an out-of-domain flag."""
+    """Predict ligands with a fitted model. The CSV has intervals and an out-of-domain flag."""
     from nhc_descriptors.modelling import prediction
 
     table = prediction.predict(stored, descriptors, using=using, level=level)
@@ -138,7 +138,7 @@ def wells(
     yields: Yields = None,
     nd_is_zero: NdIsZero = False,
 ) -> None:
-    """List a screen's wells as CSV: medians, outliers, and which need repeating."""
+    """List a screen's wells. The CSV has medians, outliers, and which need repeating."""
     from nhc_descriptors.modelling.reading.replicates import analyse_screen
 
     analysis = analyse_screen(

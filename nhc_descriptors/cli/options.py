@@ -9,12 +9,15 @@ import typer
 
 from nhc_descriptors.core.errors import InputError
 
-LIGAND_HELP = "A catalogue name, a SMILES, a structure file, a table with name and smiles columns, or `library`."
+LIGAND_HELP = (
+    "A catalogue name, a SMILES, a structure file, a table with name and smiles columns, a study or `library`."
+)
 
 StudyFolder = Annotated[Path, typer.Option("--output", "-o", metavar="STUDY", help="The study folder.")]
-Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use.", show_default="all")]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Cores to use.", show_default="all")]
 WorkflowName = Annotated[
-    str | None, typer.Option("--workflow", "-w", help="A workflow's name or TOML file.", show_default="xtb")
+    str | None,
+    typer.Option("--workflow", "-w", metavar="NAME", help="A workflow's name or TOML file.", show_default="xtb"),
 ]
 Settings = Annotated[
     list[str] | None,

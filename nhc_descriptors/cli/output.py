@@ -1,5 +1,6 @@
 """What commands show: results on stdout, progress and messages on stderr."""
 
+import re
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +23,7 @@ _MOST_FAILURES_SHOWN = 20
 
 
 def say(message: str) -> None:
-    sys.stderr.write(f"{message}\n")
+    sys.stderr.write(f"{_inert(message)}\n")
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[Any]], right: Container[int] = ()) -> None:
@@ -40,7 +42,7 @@ def show_study(study: "Study", place: Path | str) -> None:
     parsed, problems = study.manifest().parsed, study.problems()
     show_table(["ligand", *_KEY_COLUMNS], table.reindex(columns=_KEY_COLUMNS).itertuples())
     count = study.columns["family"].ne("meta").sum()
-    say(f"{count} descriptors for each of {len(table)} ligands are in {place}")
+    say(f"{count} descriptors for {counted(len(table), 'ligand')} are in {place}")
     if parsed and parsed.levels and parsed.levels.main:
         levels = parsed.levels
         say(f"main level: {levels.main}; conformers ranked at: {levels.ranking}; geometries: {levels.geometry}")
@@ -68,7 +70,12 @@ def report(failures: Iterable["Failure"]) -> None:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.2f}" if value == value else ""
-    return str(value)
+    return _inert(str(value))
+
+
+def _inert(text: str) -> str:
+    """A name must not steer the terminal."""
+    return re.sub(r"[\0-\t\v-\x1f\x7f-\x9f]", lambda control: repr(control[0])[1:-1], text)
 
 
 @contextmanager

@@ -93,7 +93,7 @@ def prepare(
     jobs: Jobs = None,
     settings: Settings = None,
 ) -> None:
-    """Write the paper's TURBOMOLE and COSMOtherm jobs for a study's conformers."""
+    """Write a study's TURBOMOLE and COSMOtherm jobs. They follow the paper's protocol."""
     changes = assignments("--set", settings)
     with progress_bar() as progress:
         prepared = nhc.prepare(

@@ -32,6 +32,10 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     return ", ".join(map(repr, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def split_names(items: str | Iterable[str], is_name: Callable[[str], object]) -> list[str]:
     """Each item is one name, or several with commas between them."""
     items = [items] if isinstance(items, str) else items

@@ -13,6 +13,7 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY, LIBRARY_ARCHIVE, PathLike, as_list, digest, is_frame
 from nhc_descriptors.core.structure_files import MOLFILE_SUFFIXES, read_geometries, read_molfile
 from nhc_descriptors.core.tables.reading import OTHER_WORKBOOKS, TABLE_SUFFIXES, TableSource, read_columns
+from nhc_descriptors.core.text import split_names
 from nhc_descriptors.ligands import catalogue
 from nhc_descriptors.ligands.carbene import carbene_from_mol, carbene_from_smiles, parse_smiles
 from nhc_descriptors.ligands.from_geometry import carbene_from_geometry
@@ -101,13 +102,16 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
     text = os.fspath(source).strip()
     path = Path(source)
     try:
-        if isinstance(source, str) and (entry := catalogue.look_up(text)):
-            yield entry.ligand()
+        known = [*map(catalogue.look_up, split_names(text, catalogue.look_up))] if isinstance(source, str) else []
+        if known and all(known):
+            yield from (entry.ligand() for entry in known if entry)
         elif text in (LIBRARY, str(LIBRARY_ARCHIVE)):
             yield from (entry.ligand() for entry in catalogue.entries())
         elif path.suffix.lower() in TABLE_SUFFIXES + OTHER_WORKBOOKS:
             yield from _read_table(path)
         # Path.is_file raises on a SMILES that is too long to be a file's name.
+        elif text and os.path.isfile(path / "descriptors.csv"):  # noqa: PTH113
+            yield from _read_table(path / "descriptors.csv")
         elif path.suffix.lower() in _FILE_SUFFIXES or not isinstance(source, str) or os.path.isfile(path):  # noqa: PTH113
             yield _read_structure(path)
         else:
@@ -124,7 +128,9 @@ def _from_text(text: str) -> Ligand:
     try:
         return unnamed(carbene_from_smiles(text))
     except InputError as error:
-        raise InputError(f"not a catalogue name; {hint} As SMILES: {error}" if close else error) from error
+        if not (close or text.isalpha()):  # a ring has digits, so this was meant as SMILES
+            raise
+        raise InputError(f"not a catalogue name or a file; {hint} (as SMILES: {error})") from error
 
 
 def unnamed(smiles: str) -> Ligand:

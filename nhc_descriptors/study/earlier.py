@@ -20,14 +20,14 @@ def tables_digest(study: Study) -> str:
     return digest(str(sums)) if sums else ""
 
 
-def keep_earlier(study: Study, with_conformers: bool = False) -> None:
-    """Copy the tables, once, to a folder in ``earlier``. With their conformers and settings, that opens as a study."""
+def keep_earlier(study: Study, whole: bool = False) -> None:
+    """Copy the tables, once, to a folder in ``earlier``. If ``whole``, that opens as a study."""
     content, parent = tables_digest(study), study.path / "earlier"
     if not content or any(parent.glob(f"*-{content[:8]}")):
         return
     files = [*filter(Path.is_file, (study.path / name for name in TABLES))]
     folder = parent / f"{datetime.fromtimestamp(files[0].stat().st_mtime):%Y-%m-%d}-{content[:8]}"
-    files += [study.manifest_path, *study.path.glob("ligands/*/*.xyz")] if with_conformers else []
+    files += [study.manifest_path, *study.path.glob("ligands/*/*")] if whole else []
     parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=parent) as scratch:
         for path in files:

@@ -76,7 +76,7 @@ def run(
             ensembles=list({(e.smiles, e.file): e for e in [*(stored.ensembles if stored else []), *own]}.values()),
         )
         if stored and not stored.parsed and stored.method != manifest.method:
-            keep_earlier(study, with_conformers=True)
+            keep_earlier(study, whole=True)
         if chosen.turbomole:
             from nhc_descriptors.study.protocol.running import run_protocol
 

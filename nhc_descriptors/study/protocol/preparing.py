@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nhc_descriptors.conformers.selection import representatives
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, read_text
+from nhc_descriptors.core.files import PathLike, library_or, read_text
 from nhc_descriptors.descriptors.energy import REFERENCES
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.species import with_species
@@ -31,7 +31,7 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    study: PathLike | Study,
+    study: PathLike,
     output: PathLike | None = None,
     *,
     workflow: PathLike | Workflow | None = None,
@@ -46,7 +46,7 @@ def prepare(
     the study if it has any for these programs, and else the paper's. ``template``
     replaces that of the Slurm array script.
     """
-    opened = study if isinstance(study, Study) else Study.open(Path(study).absolute())
+    opened = Study.open(library_or(study).absolute())
     manifest = opened.manifest()
     chosen = load_workflow(workflow or (manifest.workflow if manifest.workflow.turbomole else PAPER_WORKFLOW), settings)
     if not chosen.turbomole:
