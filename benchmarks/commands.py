@@ -43,7 +43,7 @@ CASES = [
     ("Study.descriptors", 50, None, "nhc.Study.open('study').descriptors"),
     ("Study.conformers", 50, None, "nhc.Study.open('study').conformers"),
     ("wells", 1000, "wells plate.csv", "nhc.analyse_screen('plate.csv')"),
-    ("model", 20, "model study yields.csv -o out", "nhc.model('study', 'yields.csv', 'out')"),
+    ("model", 20, "model known yields.csv -o out", "nhc.model('known', 'yields.csv', 'out')"),
     ("predict", 50, "predict model study", "nhc.predict('model', 'study')"),
     ("screen", 50, "screen model study", "nhc.screen('model', 'study')"),
     ("similar", 50, "similar IPr --among study", "nhc.similar('IPr', 'study')"),
@@ -93,7 +93,9 @@ def simulated_yields(count):
 def write_input(path, size):
     match path.name:
         case "study":
-            path.symlink_to(enlarged(size if size % 50 == 0 and size != 200 else 500).path)
+            path.symlink_to(enlarged(size).path)
+        case "known":
+            path.symlink_to(enlarged(max(size, 50)).path)
         case "ligands.csv":
             pd.DataFrame(enlarged(size).manifest().ligands).to_csv(path, index=False)
         case "many.csv" | "new.csv" | "small.csv":
@@ -124,7 +126,7 @@ def write_input(path, size):
 
 
 def measured(arguments, folder):
-    """Seconds on the clock, the last line of stderr, and the largest process in MB."""
+    """Through GNU time: seconds on the clock, the last line of stderr, and the largest process in MB."""
     timer = ["/usr/bin/time", "--format", "%M", "--output", folder / "memory", sys.executable]
     start = time.perf_counter()
     result = subprocess.run([*timer, *arguments], cwd=folder, capture_output=True, text=True, check=False)
@@ -156,6 +158,7 @@ def timed(label, size, command, call):
     print(f"{label:24} {size or '':>6}   command {figures[0]:18}  Python {figures[1]}", flush=True)
 
 
+FOLDER.mkdir(exist_ok=True)
 os.environ["PATH"] += os.pathsep + str(Path(__file__).parents[1] / ".programs" / "bin")
 for label, usual, command, call in CASES:
     if re.search("".join(sys.argv[3:]), label):

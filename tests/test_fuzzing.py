@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -77,6 +78,18 @@ def test_structures(tmp_path, read):
     fuzz(xyz_text([(nhc.library().stored_conformers("IMe", "cis")[0].geometry, "")]), tmp_path / "a.xyz", read)
 
 
+def test_a_model_file(tmp_path):
+    folder = ROOT / "tests/data/model_v1"
+    text = json.dumps(json.loads((folder / "model.json").read_text()), indent=0)
+    fuzz(text, tmp_path / "model.json", lambda path: nhc.predict(path, folder / "descriptors.csv"))
+
+
+def test_xtb_output(xtb_program, tmp_path):
+    nhc.library().ensemble("IMe", "free")[0].write(tmp_path / "a.xyz", format="xyz")
+    log = subprocess.run([xtb_program, "a.xyz", "--ohess"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    fuzz(log.stdout, tmp_path / "xtb.out", lambda path: json.dumps(nhc.read(path), allow_nan=False))
+
+
 def test_a_studys_record(reference, tmp_path):
     fuzz(
         (reference / "study.json").read_text(), tmp_path / "study.json", lambda path: nhc.Study.open(tmp_path).status()
@@ -95,6 +108,9 @@ def test_a_studys_record(reference, tmp_path):
         "cosmotherm/**/*.out",
         "cosmotherm/**/*.tab",
         "**/*.cosmo",
+        "gaussian/**/*.log",
+        "orca/**/*.out",
+        "crest/**/crest_conformers.xyz",
     ],
 )
 def test_programs_output(shared, tmp_path, output):

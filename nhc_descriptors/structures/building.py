@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -59,15 +60,19 @@ def force_field(structure: Structure) -> ForceField:
 
 
 def _embeddings(smiles: str, seed: int) -> Iterator[Chem.Mol]:
-    settings = rdDistGeom.ETKDGv3()
+    attempts = (
+        _embedded(smiles, each) for each in np.random.default_rng(seed).integers(2**20, size=_ATTEMPTS).tolist()
+    )
+    return (mol for mol in attempts if mol is not None)
+
+
+@lru_cache(maxsize=2 * _ATTEMPTS)  # a ligand's species all start from the same ones
+def _embedded(smiles: str, seed: int) -> Chem.Mol | None:
+    mol, settings = thione(smiles), rdDistGeom.ETKDGv3()
     settings.useRandomCoords = True  # the default start fails on crowded ligands
-    settings.maxIterations = 20
-    for attempt_seed in np.random.default_rng(seed).integers(2**20, size=_ATTEMPTS).tolist():
-        mol = thione(smiles)
-        settings.randomSeed = attempt_seed
-        with rdBase.BlockLogs():
-            if rdDistGeom.EmbedMolecule(mol, settings) == 0:
-                yield mol
+    settings.maxIterations, settings.randomSeed = 20, seed
+    with rdBase.BlockLogs():
+        return mol if rdDistGeom.EmbedMolecule(mol, settings) == 0 else None
 
 
 def _complete(mol: Chem.Mol, species: Species, builder: str) -> Structure:

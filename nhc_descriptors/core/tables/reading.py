@@ -163,8 +163,8 @@ def _read(
 def _table(source: str, header: list[str], lines: Iterable[_Line], most: int, above: list[str]) -> Table:
     numbers: list[int] = []
     width = len(header)
-    # A quarter of the memory that Python's strings would take.
-    grid = np.empty((min(most, MAX_CELLS // width), width), np.dtypes.StringDType())
+    # A quarter of the memory that Python's strings would take, and with each column in one piece.
+    grid = np.empty((min(most, MAX_CELLS // width), width), np.dtypes.StringDType(), order="F")
     for number, cells in lines:
         if any(cells[width:]):
             raise InputError(

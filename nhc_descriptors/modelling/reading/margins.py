@@ -13,7 +13,7 @@ _SUMMARIES = {"total", "grandtotal", "sum", "mean", "average", "avg", "median", 
 
 def without_margins(table: Table, notes: list[str]) -> Table:
     """Drop the rows that start with a word such as "Average", and the lone cells below the last full row."""
-    filled = np.column_stack([column != "" for column in table.columns])
+    filled = np.array([column != "" for column in table.columns]).T
     labels = [tidy(table.columns[first][row]) for row, first in enumerate(filled.argmax(axis=1).tolist())]
     margin = np.cumsum((filled.sum(axis=1) > 1)[::-1])[::-1] == 0
     summary = np.array([heading_key(label) in _SUMMARIES for label in labels])
