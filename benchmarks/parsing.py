@@ -125,7 +125,7 @@ def costliest_parts():
     with tempfile.TemporaryDirectory() as scratch:
         record = write_orbitals(Path(scratch), geometry)
         parts["IBO charges"] = lambda: ibo_analysis(record)
-        print(", ".join(f"{name} {1e3 * best_of(3, call):.1f} ms" for name, call in parts.items()))
+        print(", ".join(f"{name} {1e3 * best_of(3, call):.2g} ms" for name, call in parts.items()))
 
 
 def write_orbitals(folder, geometry):

@@ -3,12 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rdkit import Chem
 
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import unnamed
-from nhc_descriptors.study.outputs.joining import Group
+
+if TYPE_CHECKING:  # it loads scipy, which a rerun does without
+    from nhc_descriptors.study.outputs.joining import Group
 
 
 def named(found: Collection[str], names: Sequence[Ligand]) -> dict[Ligand, str]:
@@ -32,7 +35,7 @@ def named(found: Collection[str], names: Sequence[Ligand]) -> dict[Ligand, str]:
 class Neighbourhood:
     """Which ligands' jobs lie in each folder, at any depth."""
 
-    def __init__(self, groups: Iterable[Group]) -> None:
+    def __init__(self, groups: Iterable["Group"]) -> None:
         self._below: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for group in groups:
             owner = (group.identity.smiles, group.identity.species) if group.identity else ("", "")
