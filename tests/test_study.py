@@ -25,6 +25,14 @@ from nhc_descriptors.study.workflow import load_workflow
 IME, SIME = "CN1[C]N(C)C=C1", "CN1[C]N(C)CC1"
 
 
+def with_jobs_of(reference, folder):
+    """A study without ligands, whose store already holds IMe's and IEt's jobs."""
+    shutil.copytree(reference / "calculations", folder / "calculations")
+    manifest = json.loads((reference / "study.json").read_text())
+    (folder / "study.json").write_text(json.dumps(manifest | {"ligands": []}))
+    return folder
+
+
 def test_one_seed_gives_one_table_at_any_number_of_jobs(reference, tmp_path):
     assert tables(nhc.run(["IMe", "IEt"], tmp_path, jobs=3).path) == tables(reference)
 
@@ -71,7 +79,8 @@ Workers(1, 1).drive(asyncio.sleep(60))
     assert subprocess.run([sys.executable, "-c", script], timeout=30, check=False).returncode == -signal.SIGINT
 
 
-def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(tmp_path):
+def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(reference, tmp_path):
+    with_jobs_of(reference, tmp_path)
     first = nhc.run(nhc.Ligand("L", IME), tmp_path, settings={"sterics.radii": [4.0]}).descriptors
     before = stored(tmp_path)
     assert nhc.run([], tmp_path).descriptors.equals(first)
@@ -109,8 +118,8 @@ def test_an_interrupt_keeps_what_is_finished_and_never_empties_a_table(tmp_path)
     assert tables(tmp_path) == before
 
 
-def test_a_store_that_cannot_be_written_is_a_plain_error(tmp_path):
-    nhc.run("IMe", tmp_path, settings={"properties.solvents": []})
+def test_a_store_that_cannot_be_written_is_a_plain_error(reference, tmp_path):
+    nhc.run("IMe", with_jobs_of(reference, tmp_path))
     shutil.rmtree(tmp_path / "calculations")
     (tmp_path / "calculations").touch()
     result = command("run", "IEt", "-o", tmp_path)
@@ -119,8 +128,8 @@ def test_a_store_that_cannot_be_written_is_a_plain_error(tmp_path):
     assert list(nhc.Study(tmp_path).descriptors.index) == ["IMe"]
 
 
-def test_damaged_stored_files_are_computed_again(tmp_path):
-    expected = tables(nhc.run("IMe", tmp_path).path)
+def test_damaged_stored_files_are_computed_again(reference, tmp_path):
+    expected = tables(nhc.run(["IMe", "IEt"], with_jobs_of(reference, tmp_path)).path)
     for path in [*sorted(stored(tmp_path))[::3], tmp_path / "ligands" / "IMe" / "result.json"]:
         path.write_bytes(path.read_bytes()[:40])
     assert tables(nhc.run([], tmp_path).path) == expected
@@ -166,9 +175,9 @@ def test_it_runs_inside_a_notebooks_event_loop():
     assert list(asyncio.run(cell()).structures["IMe"]) == ["cis", "trans", "pdcl2", "free"]
 
 
-def test_odd_names_stay_text_and_stay_inside_the_study(tmp_path):
+def test_odd_names_stay_text_and_stay_inside_the_study(reference, tmp_path):
     names = ["IPr", "IPr*", "IPr#", "../x", "/etc/x", "=1+1", "NA", "007", "a b;c", "CON", 'q"uote,']
-    study = nhc.run([nhc.Ligand(name, IME) for name in names], tmp_path / "inner" / "study")
+    study = nhc.run([nhc.Ligand(name, IME) for name in names], with_jobs_of(reference, tmp_path / "inner" / "study"))
     assert list(study.descriptors.index) == names
     assert len(list((study.path / "ligands").iterdir())) == len(names)
     assert [path.name for path in (tmp_path / "inner").iterdir()] == ["study"]
