@@ -48,10 +48,10 @@ def test_the_examples_run(page, tmp_path, request):
 
 
 def test_the_files_that_the_manual_shows_are_valid(tmp_path):
-    readers = {"cluster.md": load_workflow, "extending.md": read_species}
-    for name, read in readers.items():
-        (tmp_path / "mine.toml").write_text(blocks(ROOT / "docs" / name, "toml")[0][1])
-        assert read(tmp_path / "mine.toml") != load_workflow()
+    for name in ("cluster", "extending"):
+        (tmp_path / f"{name}.toml").write_text(blocks(ROOT / "docs" / f"{name}.md", "toml")[0][1])
+    assert load_workflow(tmp_path / "cluster.toml").cluster.jobs == 20
+    assert read_species(tmp_path / "extending.toml").metal == "Au"
 
 
 def test_every_command_and_option_in_the_manual_exists():
