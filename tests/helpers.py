@@ -1,3 +1,5 @@
+import json
+import shutil
 import subprocess
 import sys
 import time
@@ -30,6 +32,14 @@ def scrambled(geometry, seed, mirror=False):
     order = rng.permutation(len(geometry))
     turn = Rotation.random(rng=rng).as_matrix() * (-1 if mirror else 1)
     return Geometry(geometry.numbers[order], geometry.positions[order] @ turn + rng.uniform(-10, 10, 3))
+
+
+def copy_with(study, folder, *names):
+    """A copy of a study that lists only these ligands."""
+    manifest = json.loads((shutil.copytree(study, folder) / "study.json").read_text())
+    manifest["ligands"] = [each for each in manifest["ligands"] if each["name"] in names]
+    (folder / "study.json").write_text(json.dumps(manifest))
+    return folder
 
 
 def tables(folder):

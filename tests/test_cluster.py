@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
-from helpers import NHC, command, stored, tables, wait_for
+from helpers import NHC, command, copy_with, stored, tables, wait_for
 
 import nhc_descriptors as nhc
 from nhc_descriptors.study import running
@@ -124,9 +124,7 @@ def test_each_batch_systems_script(system, mark, tmp_path):
 
 def test_the_array_script_on_slurm_runs_only_what_is_unfinished(slurm, programs, reference, tmp_path):
     """The programs are SYNTHETIC stand-ins."""
-    source = shutil.copytree(reference, tmp_path / "a study")
-    manifest = json.loads((source / "study.json").read_text())
-    (source / "study.json").write_text(json.dumps(manifest | {"ligands": manifest["ligands"][:1]}))
+    source = copy_with(reference, tmp_path / "a study", "IMe")
     small = {"cosmotherm.solvents": [], "turbomole.functionals": ["tpss-d3"], "turbomole.dielectric": 1}
     jobs = nhc.prepare(source, settings=small, jobs=1).script.parent
     (programs / "mpshift").rename(programs / "later")
@@ -137,7 +135,7 @@ def test_the_array_script_on_slurm_runs_only_what_is_unfinished(slurm, programs,
     (programs / "later").rename(programs / "mpshift")
     slurm(submit, tmp_path)
     assert finished == {path: path.stat().st_mtime_ns for path in jobs.rglob("ridft.out")}
-    assert len(list(jobs.rglob(".nmr.done"))) == len(list(jobs.glob("IMe/*"))) >= 4
+    assert len(list(jobs.rglob(".nmr.done"))) == len(list(jobs.glob("IMe/*"))) == 5
 
 
 def test_the_array_script_takes_a_template_and_keeps_an_edit(reference, tmp_path):

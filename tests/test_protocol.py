@@ -1,6 +1,5 @@
 """The paper's protocol, run by its real script on SYNTHETIC stand-ins for the licensed programs (see synthetic.py)."""
 
-import json
 import shutil
 import subprocess
 import tarfile
@@ -10,7 +9,7 @@ import ase.io
 import numpy as np
 import pytest
 import synthetic
-from helpers import KCAL, command, tables
+from helpers import KCAL, command, copy_with, tables
 from synthetic import Toy
 
 import nhc_descriptors as nhc
@@ -27,10 +26,7 @@ def optimised(jobs, pattern):
 
 
 def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp_path):
-    source = shutil.copytree(study.path, tmp_path / "start")
-    manifest = json.loads((source / "study.json").read_text())
-    manifest["ligands"] = [each for each in manifest["ligands"] if each["name"] in ("IMe", "ThzMe3")]
-    (source / "study.json").write_text(json.dumps(manifest))
+    source = copy_with(study.path, tmp_path / "start", "IMe", "CAAC-Me2")
     assert command("prepare", source, "-j", 1).returncode == 0
     jobs = source / "jobs"
     (conformer,) = jobs.glob("IMe/trans-*")
@@ -45,10 +41,11 @@ def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp
     result = nhc.parse(source, tmp_path / "dft", jobs=1)
     table = result.descriptors
     assert result.failures.empty
-    assert table.index.tolist() == ["IMe", "ThzMe3"]
+    assert table.index.tolist() == ["IMe", "CAAC-Me2"]
     assert table.shape[1] > 9000 and table.notna().all(axis=None) and table["meta__complete"].all()
     assert set(result.columns["family"]) == set(study.columns["family"])
-    assert result.status().loc["IMe"].tolist() == ["done", 2, 1, 1, 1]  # GFN2-xTB alone drops the second cis
+    # More than the study has: GFN2-xTB alone keeps one cis conformer of each.
+    assert result.status().to_numpy().tolist() == [["done", 2, 1, 1, 1], ["done", 5, 3, 1, 2]]
 
     (trans,), (pdcl2,), (free,), (dms,) = (optimised(jobs, p) for p in ("IMe/trans", "IMe/pdcl2", "IMe/free", "*/dms"))
     fragment = min(optimised(jobs, "*/pd_dms_cl2_*"), key=lambda atoms: Toy(atoms).energy)
@@ -77,9 +74,7 @@ def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp
 
 
 def test_prepare_gives_dft_the_open_conformer_that_gfn2_left_out(study, tmp_path):
-    source = shutil.copytree(study.path, tmp_path / "start")
-    manifest = json.loads((source / "study.json").read_text())
-    (source / "study.json").write_text(json.dumps(manifest | {"ligands": manifest["ligands"][2:3]}))
+    source = copy_with(study.path, tmp_path / "start", "IiPr")
 
     def least_volume(frames):
         def volume(atoms):

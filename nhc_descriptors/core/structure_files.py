@@ -16,6 +16,7 @@ from nhc_descriptors.core.geometry import Geometry
 
 MAX_ATOMS = 5000
 MOLFILE_SUFFIXES = (".mol", ".sdf")
+NON_XYZ_SUFFIXES = (*MOLFILE_SUFFIXES, ".pdb")
 
 
 def xyz_text(frames: Iterable[tuple[Geometry, str]]) -> str:

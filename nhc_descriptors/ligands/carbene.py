@@ -1,5 +1,7 @@
 """One canonical carbene SMILES from any way of drawing an NHC: carbene, ylide, salt or complex."""
 
+from collections.abc import Iterator
+
 from rdkit import Chem, rdBase
 
 from nhc_descriptors.core.bonds import IS_METAL
@@ -61,6 +63,11 @@ def thione(smiles: str) -> Chem.Mol:
 
 def _is_metal(atom: Chem.Atom) -> bool:
     return bool(IS_METAL[atom.GetAtomicNum()])
+
+
+def _atoms(mol: Chem.Mol) -> Iterator[Chem.Atom]:
+    """Faster than the iterator of ``GetAtoms``."""
+    return map(mol.GetAtomWithIdx, range(mol.GetNumAtoms()))
 
 
 def _organic_neighbours(atom: Chem.Atom) -> list[Chem.Atom]:
@@ -142,7 +149,7 @@ def _capped_ligand(mol: Chem.RWMol, site: int) -> Chem.Mol:
             )
         if not 0 < atom.GetAtomicNum() <= 86:
             raise InputError(f"it holds the atom {atom.GetSymbol()!r}, which cannot be calculated")
-    for atom in map(ligand.GetAtomWithIdx, range(ligand.GetNumAtoms())):
+    for atom in _atoms(ligand):
         atom.SetAtomMapNum(0)
         atom.SetIsotope(0)
     try:
@@ -160,7 +167,7 @@ def _capped_ligand(mol: Chem.RWMol, site: int) -> Chem.Mol:
 def _check_neutral_closed_shell(ligand: Chem.Mol) -> None:
     if charge := Chem.GetFormalCharge(ligand):
         raise InputError(f"the carbene has a net charge of {charge:+d}; only neutral ligands are supported")
-    for atom in map(ligand.GetAtomWithIdx, range(ligand.GetNumAtoms())):
+    for atom in _atoms(ligand):
         if atom.GetNumRadicalElectrons():
             raise InputError(
                 f"an atom of {atom.GetSymbol()} besides the carbene has unpaired electrons: a missing hydrogen, "

@@ -11,7 +11,7 @@ from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY, LIBRARY_ARCHIVE, PathLike, as_list, digest, is_frame
-from nhc_descriptors.core.structure_files import MOLFILE_SUFFIXES, read_geometries, read_molfile
+from nhc_descriptors.core.structure_files import MOLFILE_SUFFIXES, NON_XYZ_SUFFIXES, read_geometries, read_molfile
 from nhc_descriptors.core.tables.reading import OTHER_WORKBOOKS, TABLE_SUFFIXES, TableSource, read_columns
 from nhc_descriptors.core.text import split_names
 from nhc_descriptors.ligands import catalogue
@@ -31,7 +31,7 @@ _COLUMNS = {
     "name": ("name", "ligand", "ligandname", "id", "label"),
     "smiles": ("smiles", "metasmiles", "canonicalsmiles", "isomericsmiles", "ligandsmiles"),
 }
-_FILE_SUFFIXES = (*MOLFILE_SUFFIXES, ".xyz", ".pdb")
+_FILE_SUFFIXES = (".xyz", *NON_XYZ_SUFFIXES)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def write_report(
     summaries = {ligand.name: summary for ligand, summary in opened.summaries(manifest).items()}
     if set(table["meta__fingerprint"]) - {manifest.fingerprint} or set(table.index) - set(summaries):
         raise InputError(f"{study}: its tables are older than its settings; run the study to its end")
-    problems = [*manifest.refused, *(failure for summary in summaries.values() for failure in summary.failures)]
+    problems = manifest.failures(summaries.values())
     axes = [
         {"title": title, **explained.loc[name, ["unit", "meaning"]], "name": name} for name, title in titles.items()
     ]

@@ -27,20 +27,21 @@ class Surface:
 
 def surface(positions: Floats, radii: Floats) -> Surface:
     centre = positions.sum(axis=0) / len(positions)
-    frame = principal_frame(positions - centre, radii)
-    patches, cones = _sphere()
-    exposed = _exposed((positions - centre) @ frame.T, radii, patches, cones)
-    directions = patches.transpose(0, 2, 1).reshape(-1, 3) @ frame
-    return Surface(*_placed(positions, radii, directions, *exposed))
+    centred = positions - centre
+    frame = principal_frame(centred, radii)
+    directions, patches, cones = _sphere()
+    exposed = _exposed(centred @ frame.T, radii, patches, cones)
+    return Surface(*_placed(positions, centre, radii, directions @ frame, *exposed))
 
 
 @cache
-def _sphere() -> tuple[Floats, Floats]:
-    """The directions by patch, axis and point, and the patches' cones as columns."""
+def _sphere() -> tuple[Floats, Floats, Floats]:
+    """The directions as rows, the same by patch, axis and point, and the patches' cones as columns."""
     rays, cones = octant_patches(_POINTS_PER_OCTANT, _PATCH)
     patches = OCTANT_SIGNS[:, None, :, None] * rays.reshape(3, -1, _PATCH).transpose(1, 0, 2)
     mirrored = np.column_stack([OCTANT_SIGNS, np.ones((8, 2))])[:, None] * cones
-    return np.ascontiguousarray(patches.reshape(-1, 3, _PATCH)), np.ascontiguousarray(mirrored.reshape(-1, 5).T)
+    patches = np.ascontiguousarray(patches.reshape(-1, 3, _PATCH))
+    return patches.transpose(0, 2, 1).reshape(-1, 3), patches, np.ascontiguousarray(mirrored.reshape(-1, 5).T)
 
 
 def dispersion_potential(points: Floats, positions: Floats, c6: Floats, c8: Floats) -> Floats:
@@ -98,10 +99,10 @@ def _exposed(positions: Floats, radii: Floats, patches: Floats, cones: Floats) -
 
 @njit(cache=True, fastmath=True)
 def _placed(
-    positions: Floats, radii: Floats, directions: Floats, exposed: _Places, ends: Ints
+    positions: Floats, centre: Floats, radii: Floats, directions: Floats, exposed: _Places, ends: Ints
 ) -> tuple[Floats, Ints, Floats, float]:
     points, owners, areas = np.empty((len(exposed), 3)), np.empty(len(exposed), np.int64), np.empty(len(exposed))
-    centre, volume = positions.sum(axis=0) / len(positions), 0.0
+    volume = 0.0
     for atom in range(len(radii)):
         area = 4 * np.pi * radii[atom] ** 2 / len(directions)
         for n in range(np.uint64(ends[atom - 1] if atom else 0), np.uint64(ends[atom])):

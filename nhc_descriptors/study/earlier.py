@@ -11,10 +11,14 @@ from nhc_descriptors.core.files import digest
 from nhc_descriptors.study.folder import TABLES, Study
 
 
+def _tables(study: Study) -> list[Path]:
+    return [study.path / name for name in TABLES if (study.path / name).is_file()]
+
+
 def tables_digest(study: Study) -> str:
     """Empty if the study has no tables."""
     sums = []
-    for path in filter(Path.is_file, (study.path / name for name in TABLES)):
+    for path in _tables(study):
         with path.open("rb") as file:
             sums.append(hashlib.file_digest(file, "sha256").hexdigest())
     return digest(str(sums)) if sums else ""
@@ -25,7 +29,7 @@ def keep_earlier(study: Study, whole: bool = False) -> None:
     content, parent = tables_digest(study), study.path / "earlier"
     if not content or any(parent.glob(f"*-{content[:8]}")):
         return
-    files = [*filter(Path.is_file, (study.path / name for name in TABLES))]
+    files = _tables(study)
     folder = parent / f"{datetime.fromtimestamp(files[0].stat().st_mtime):%Y-%m-%d}-{content[:8]}"
     files += [study.manifest_path, *study.path.glob("ligands/*/*")] if whole else []
     parent.mkdir(exist_ok=True)

@@ -47,7 +47,7 @@ def write_tables(study: Study, manifest: Manifest) -> None:
     method = digest(str(manifest.method))
     if tables_digest(study).encode() not in marks or (method.encode() not in marks and row_count(study.path)):
         keep_earlier(study)  # the user has edited them, or they are another method's
-    failures = [*manifest.refused, *(failure for summary in summaries.values() for failure in summary.failures)]
+    failures = manifest.failures(summaries.values())
     with atomic_file(study.path / "failures.csv") as file:
         write_csv(file, [field.name for field in fields(Failure)], map(astuple, failures))
     _write_values(study, manifest, {ligand: summary for ligand, summary in summaries.items() if summary.counts})

@@ -110,7 +110,7 @@ class Study:
     def problems(self) -> list[Failure]:
         """The records behind `failures`, up to date also during a run."""
         manifest = self.manifest()
-        return manifest.refused + [failure for found in self.summaries(manifest).values() for failure in found.failures]
+        return manifest.failures(self.summaries(manifest).values())
 
     @property
     def manifest_path(self) -> Path:

@@ -1,6 +1,7 @@
 """What ``study.json`` holds: a study's settings, programs and ligands, and the keys that follow from them."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -8,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from nhc_descriptors.core.files import digest
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.study.installed import is_late
-from nhc_descriptors.study.results import Failure
+from nhc_descriptors.study.results import Failure, Summary
 from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, METHOD_VERSION, Levels, Workflow
 
 #: Version 2 only adds optional entries, so a study of version 1 reads as it is.
@@ -64,6 +65,10 @@ class Manifest(BaseModel):
 
     def ensembles_of(self, ligand: Ligand) -> list[OwnEnsemble]:
         return [ensemble for ensemble in self.ensembles if ensemble.smiles == ligand.smiles]
+
+    def failures(self, summaries: Iterable[Summary]) -> list[Failure]:
+        """The refused inputs, then what went wrong with each ligand."""
+        return [*self.refused, *(failure for summary in summaries for failure in summary.failures)]
 
     @property
     def levels(self) -> Levels:

@@ -29,7 +29,8 @@ def read_own(files: Iterable[PathLike], known: Sequence[Ligand]) -> tuple[dict[O
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         ligands = named([smiles], known)
-        owners = {ligand.smiles for ligand in known if ligand.name in {each.name for each in ligands}}
+        names = {ligand.name for ligand in ligands}
+        owners = {ligand.smiles for ligand in known if ligand.name in names}
         new += [] if owners else ligands
         comments = [line for _, line in xyz_frames(read_text(path), path)] if path.suffix.lower() == ".xyz" else []
         text = xyz_text((frames[n], comments[n] if comments else "") for n in kept)

@@ -11,7 +11,7 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, NhcError
 from nhc_descriptors.core.files import PathLike, check_not_input, folder_name, write_atomically
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.structure_files import MOLFILE_SUFFIXES, ensemble_text, xyz_text
+from nhc_descriptors.core.structure_files import NON_XYZ_SUFFIXES, ensemble_text, xyz_text
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSource, LigandSources, resolve_one, resolve_some
 from nhc_descriptors.structures.species import Species, all_species, with_species
@@ -84,7 +84,7 @@ def search_conformers(
     """
     found, chosen = resolve_one(ligand), load_workflow(workflow, settings)
     species = chosen.named(species)
-    if output is not None and (Path(output).is_dir() or Path(output).suffix.lower() in (*MOLFILE_SUFFIXES, ".pdb")):
+    if output is not None and (Path(output).is_dir() or Path(output).suffix.lower() in NON_XYZ_SUFFIXES):
         raise InputError(f"{output}: the conformers go in one XYZ file; give a name such as conformers.xyz")
     check_not_input([Path(output)] if output else [], [ligand])
     workers = Workers(1, chosen.limits.job_seconds)

@@ -81,8 +81,11 @@ class NumberReader:
         return mark in map(_sure_decimal_mark, numbers)
 
     def read(self, column: int) -> Floats:
-        values = self._table.numbers(column) if "," not in self._marks else None
-        values = _with_decimal_commas(self._table, column) if self._marks == {","} else values
+        values = None  # with both marks in use, each cell is read by itself
+        if "," not in self._marks:
+            values = self._table.numbers(column)
+        elif "." not in self._marks:
+            values = _with_decimal_commas(self._table, column)
         if values is not None:
             return np.where(np.abs(values) < _HUGE, values, np.nan)
         texts = self._table.text(column)

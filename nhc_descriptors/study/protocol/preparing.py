@@ -43,8 +43,8 @@ def prepare(
     """Write TURBOMOLE and COSMOtherm jobs for the study's conformers, in ``output`` or in its own ``jobs`` folder.
 
     A study that GFN2-xTB has ranked also gives those that it left out and DFT may keep. The settings are those of
-    the study if it has any for these programs, and else the paper's. ``template``
-    replaces that of the Slurm array script.
+    the study if it has any for these programs, and else the paper's. ``template`` replaces that of the Slurm array
+    script.
     """
     opened = Study.open(library_or(study).absolute())
     manifest = opened.manifest()
@@ -54,12 +54,12 @@ def prepare(
     array_template = read_text(Path(template)) if template else None
     folder = Path(output) if output else opened.path / JOBS_FOLDER
     workers = Workers(jobs, chosen.limits.job_seconds, opened.path / "scratch")
-    searched = _for_dft(manifest, chosen)
-    store = Store(opened.path / "calculations", workers, searched.versions)
+    store = Store(opened.path / "calculations", workers, manifest.versions)
 
     async def gathered() -> tuple[dict[Ligand, Starts], list[Failure], Starts]:
+        # Stored ensembles will not do if they are these jobs' results, or only what GFN2-xTB's narrow window kept.
         if manifest.workflow.turbomole or not (manifest.parsed or manifest.workflow.pyscf):
-            starts, failures = await searched_starts(opened, searched, store, workers, progress)
+            starts, failures = await searched_starts(opened, _for_dft(manifest, chosen), store, workers, progress)
             return starts, [each for found in failures.values() for each in found], await reference_starts(store)
         return *_stored_starts(opened, manifest, chosen), await reference_starts(store)
 
@@ -90,15 +90,15 @@ async def searched_starts(
 ) -> tuple[dict[Ligand, Starts], dict[Ligand, list[Failure]]]:
     starts: dict[Ligand, Starts] = {ligand: {} for ligand in manifest.ligands}
     failures: dict[Ligand, list[Failure]] = {ligand: [] for ligand in manifest.ligands}
-
-    finished: list[Ligand] = []
+    finished = 0
 
     async def search(ligand: Ligand) -> None:
+        nonlocal finished
         conformers, failures[ligand] = await Pipeline(ligand, study, manifest, store, lambda share: None).conformers()
         starts[ligand] = {species: [each.geometry for each in found] for species, found in conformers.items()}
-        finished.append(ligand)
+        finished += 1
         if progress:
-            progress(len(finished) / len(starts), len(finished), len(starts))
+            progress(finished / len(starts), finished, len(starts))
 
     await in_turns(search, manifest.ligands, pool)
     return starts, failures
