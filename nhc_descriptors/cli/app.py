@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import nhc_descriptors as nhc
-from nhc_descriptors.cli import exploring, modelling, outputs
+from nhc_descriptors.cli import exploring, modelling, outputs, sterics
 from nhc_descriptors.cli.options import (
     LIGAND_HELP,
     AsJson,
@@ -19,7 +19,6 @@ from nhc_descriptors.cli.options import (
     StudyFolder,
     WorkflowName,
     assignments,
-    atom_numbers,
 )
 from nhc_descriptors.cli.output import progress_bar, report, say, show_study, show_table
 from nhc_descriptors.core.errors import InputError, NhcError
@@ -33,6 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.add_typer(sterics.app)
 app.add_typer(outputs.app)
 app.add_typer(modelling.app)
 app.add_typer(exploring.app)
@@ -122,35 +122,6 @@ def conformers(
     """Search one species' conformers with GFN-FF."""
     found = nhc.search_conformers(ligand, species, output, workflow=workflow, settings=assignments("--set", settings))
     say(f"{output} holds {counted(len(found), 'conformer')}")
-
-
-@app.command()
-def sterics(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A structure file, with one frame or many.")],
-    center: Annotated[int, typer.Option("--center", "--centre", help="The central atom, counted from 1.")],
-    exclude: Annotated[list[str] | None, typer.Option(metavar="I,J", help="Atoms to leave out: 1,2,5-7.")] = None,
-    radius: Annotated[float, typer.Option(help="The sphere's radius in Å.")] = 3.5,
-    convention: Annotated[str, typer.Option(help="dbstep or sambvca.")] = "dbstep",
-    axis: Annotated[int | None, typer.Option(help="Add Sterimol along the centre to this atom.")] = None,
-    atom_radius: Annotated[
-        list[str] | None, typer.Option(metavar="ELEMENT=R", help="An element's unscaled radius in Å.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Measure the buried volume of any molecule."""
-    records = nhc.measure_sterics(
-        file,
-        center,
-        exclude=atom_numbers(exclude),
-        radius=radius,
-        convention=convention,
-        axis=axis,
-        atom_radii=assignments("--atom-radius", atom_radius),  # type: ignore[arg-type]  # checked there
-    )
-    if as_json:
-        typer.echo(json.dumps(records, indent=2))
-    else:
-        show_table(list(records[0]), (list(record.values()) for record in records))
 
 
 @app.command()

@@ -14,6 +14,8 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+import charset_normalizer
+
 from nhc_descriptors.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ PathLike = str | os.PathLike[str]
 MAX_FILE_BYTES = 200_000_000
 #: The shipped study, and the word that stands for it in the place of a table, a study or ligands.
 LIBRARY_ARCHIVE, LIBRARY = Path(__file__).parents[1] / "library.zip", "library"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,199}")
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
@@ -86,10 +89,10 @@ def check_not_input(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     check_readable(path, limit)
-    try:
-        return located(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from None
+    decoded = charset_normalizer.from_bytes(located(path).read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
+    if decoded is None:
+        raise InputError(f"{path}: not a text file in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
