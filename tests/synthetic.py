@@ -225,7 +225,8 @@ def _toy_of_folder(move):
     rows = [line.split() for line in Path("coord").read_text().splitlines() if not line.startswith("$")]
     atoms = move([(a, float(x), float(y), float(z)) for x, y, z, a in rows])
     Path("coord").write_text(coord_text(atoms))
-    functional, basis, grid = (re.search(rf"{key}(\S+)", control)[1] for key in ("functional ", "basis=", "gridsize "))
+    keys = ("functional ", r"basis(?: =\w+ |=)", "gridsize ")
+    functional, basis, grid = (re.search(rf"{key}(\S+)", control)[1] for key in keys)
     epsilon = re.search(r"epsilon=(\S+)", control)
     return Toy(atoms, functional, basis, "$disp3" in control, epsilon and float(epsilon[1]), grid), control
 
@@ -241,13 +242,16 @@ def main(program, *arguments):
         sys.stdout.write(toy.ridft("$pop nbo" in control))
         Path("energy").write_text(energy_text(toy.energy))
         if "$cosmo_out file=solute.cosmo" in control:
-            Path("solute.cosmo").write_text(toy.cosmo_file())
+            # The real program can leave the basis set out of the $info line.
+            Path("solute.cosmo").write_text(toy.cosmo_file().replace(f";{toy.basis}\n", "\n"))
     elif program == "mpshift":
         sys.stdout.write(_toy_of_folder(list)[0].mpshift())
     else:
         job = Path(arguments[0])
         files = re.findall(r'^f = "(.*?)" fdir="(.*?)"', job.read_text(), re.MULTILINE)
         assert all(Path(folder, name).exists() for name, folder in files)
+        if re.search(r";b-p\n", Path("solute.cosmo").read_text()):
+            sys.exit("the level of solute.cosmo is not known")
         solvents = re.findall(r'Comp = "(.*?)"', job.read_text())
         gas_energy = float(Path("solute.energy").read_text())
         job.with_suffix(".out").write_text(cosmotherm_output(Path("solute.cosmo").read_text(), gas_energy, solvents))

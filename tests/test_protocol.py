@@ -31,11 +31,18 @@ def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp
     jobs = source / "jobs"
     (conformer,) = jobs.glob("IMe/trans-*")
     for folder, lines in {
-        "optimisation": ["basis=def2-SVP", "functional tpss", "gridsize m4", "$disp3 -zero"],
-        MAIN: ["basis=def2-TZVP", "epsilon=4.81", "$pop nbo"],
+        "optimisation": [
+            "basis =c def2-SVP",
+            "ecp   =pd def2-ecp",
+            "jbas  =pd universal-ecp-28",
+            "functional tpss",
+            "gridsize m4",
+            "$disp3 -zero",
+        ],
+        MAIN: ["basis =pd def2-TZVP", "$klamt", "epsilon=4.81", "$pop nbo"],
         "bp86-def2-tzvp-cosmoinf": ["functional b-p", "epsilon=infinity"],
     }.items():
-        assert set(lines) <= set(map(str.strip, (conformer / folder / "control").read_text().splitlines()))
+        assert set(lines) <= {row.strip(" \\") for row in (conformer / folder / "control").read_text().splitlines()}
     assert "$disp" not in (conformer / "bp86-def2-tzvp/control").read_text()
     subprocess.run([jobs / "run.sh"], check=True)
     result = nhc.parse(source, tmp_path / "dft", jobs=1)

@@ -22,6 +22,8 @@ _SCRATCH_SUFFIXES = (
     ".wfn",
     ".trj",
 )
+#: Among prepared jobs, this folder holds those that compute a solvent for COSMOtherm, and that only run on demand.
+SOLVENTS_FOLDER = "_solvents"
 _JOB_MARKS = {"control", "coord", "energy", "job.last", "crest_conformers.xyz"}
 _MOST_IN_ONE_JOB = 20
 
@@ -73,6 +75,8 @@ def _walk(top: Path, seen: set[Path], deep: bool = True) -> Iterator[Source]:
         inside = [entry for entry in entries if deep and entry.is_dir()]
         if "study.json" in names:  # a study's own files are no outputs
             inside = [entry for entry in inside if entry.name not in ("ligands", "calculations", "scratch")]
+        elif {"run.sh", "conformers.txt"} <= names:
+            inside = [entry for entry in inside if entry.name != SOLVENTS_FOLDER]
         elif "crest_conformers.xyz" in names:  # nor are a search's intermediate steps
             inside = [entry for entry in inside if not entry.name.startswith(("METADYN", "NORMMD", "OPTIM", "MRMSD"))]
         for entry in reversed(inside):

@@ -1,8 +1,9 @@
 """The sections of a workflow. The files in ``workflows`` explain each setting."""
 
+import os
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from nhc_descriptors.engines.levels import GAS, DftLevel, XtbLevel
 
@@ -87,6 +88,24 @@ class CosmothermSettings(Section):
     parameters: Keyword
     database: Keyword
     basis: Keyword
+    # COSMOtherm's input has each folder in quotes, on one line.
+    folders: tuple[Annotated[str, Field(pattern=r'^[^"\x00-\x1f]+$')], ...] = ()
+    smiles: tuple[Annotated[str, Field(pattern=r"^[\w.,+*()-]+ *= *\S+$", max_length=300)], ...] = ()
+
+    @field_validator("folders")
+    @classmethod
+    def _absolute(cls, folders: tuple[str, ...]) -> tuple[str, ...]:
+        """The jobs run in other folders than the one in which these were typed."""
+        return tuple(os.path.abspath(os.path.expanduser(folder)) for folder in folders)  # noqa: PTH100, PTH111
+
+    @field_validator("smiles")
+    @classmethod
+    def _computable(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        from nhc_descriptors.study.protocol.solvents import named_smiles, solvent_molecule
+
+        for smiles in named_smiles(entries).values():
+            solvent_molecule(smiles)
+        return entries
 
 
 class PyscfSettings(Section):

@@ -65,7 +65,9 @@ def read_cosmo_file(path: str, text: str) -> Record:
     if "xtb" in info[0]:  # which writes its area in Å²
         program, level = "xtb", Level("xtb", solvent=solvent)
     else:
-        *_, functional, basis = ["unknown", "unknown", *info[1:]]
+        # The functional and the basis set follow the program's name. The basis set can be missing.
+        stated = re.search(r";(?:ridft|dscf);([^;]+);?([^;]*)", ";".join(info))
+        functional, basis = stated.groups() if stated else ["unknown", "unknown", *info[1:]][-2:]
         # The file does not say which damping.
         dispersion = next((f"d{item[4:]}x" for item in info if item.startswith("disp")), "")
         program, level, area = (

@@ -100,7 +100,7 @@ def _molecule(control: str, basis: str, geometry: Geometry) -> tuple[Any, Floats
     chosen: list[dict[str, str]] = [{} for _ in symbols]
     # Without a list of atoms, an entry holds for all.
     for entry in re.split(r"\n(?= *[a-z]{1,2} +\d)", "\n" + (group(control, "atoms") or "")):
-        listing = re.match(r" *[a-z]{1,2} +([\d, -]+)", entry)
+        listing = re.match(r" *[a-z]{1,2} +([\d,\s\\-]+)", entry)  # a backslash continues the line
         assigned = dict(re.findall(r"\b(basis|ecp) *= *(?:[a-z]{1,2} +(?=[^\s\\]))?(\S+)", entry))
         for atom in _numbers(listing[1]) if listing else range(1, len(symbols) + 1):
             chosen[atom - 1] |= assigned

@@ -1,9 +1,10 @@
 """One conformer's jobs: each one's folder, its input, and its line for ``run.sh``."""
 
 import re
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
@@ -13,12 +14,16 @@ from ase.data import chemical_symbols
 from nhc_descriptors.core.files import digest
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR
+from nhc_descriptors.parsers.discovery import SOLVENTS_FOLDER
 from nhc_descriptors.parsers.level import Level, continuum, functional_name
 from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.study.protocol.solvents import solvent_smiles
 from nhc_descriptors.study.settings import CosmothermSettings, TurbomoleSettings
 
 _DISPERSION = {"d3": "$disp3 -zero", "d3bj": "$disp3 -bj", "d4": "$disp4"}
 _CONDUCTOR = float("inf")
+#: The electrons that def2-ecp replaces, up to each atomic number.
+_CORES = ((36, 0), (54, 28), (57, 46), (71, 28), (118, 60))
 
 
 @dataclass(frozen=True)
@@ -42,33 +47,77 @@ def _template(name: str) -> jinja2.Template:
     )
 
 
-def conformer_jobs(start: Geometry, settings: TurbomoleSettings, solvation: CosmothermSettings | None) -> Iterator[Job]:
-    """In the order that they run in. The optimisation is the first."""
-    structure = perceive(start)
-    ligand, count = structure.ligand_atoms, len(start)
-    ordered = start.subset(ligand + [atom for atom in range(count) if atom not in ligand])
-    control = _control(settings.optimisation_functional, settings.optimisation_basis, settings.grid, 1, optimise=True)
-    yield Job("optimise", "optimisation", {"control": control, "coord": _coord(ordered)})
+def _ligand_first(start: Geometry) -> tuple[Geometry, int]:
+    """Return the geometry with the NHC's atoms first, and their number."""
+    ligand = perceive(start).ligand_atoms
+    return start.subset(ligand + [atom for atom in range(len(start)) if atom not in ligand]), len(ligand)
+
+
+def _optimisation(ordered: Geometry, numbers: Sequence[int], settings: TurbomoleSettings) -> dict[str, str]:
+    level = (settings.optimisation_functional, settings.optimisation_basis, settings.grid)
+    return {"control": _control(numbers, *level, 1, optimise=True), "coord": _coord(ordered)}
+
+
+def start_digest(start: Geometry, settings: TurbomoleSettings) -> str:
+    """Return a digest of the optimisation's input, less the list of atoms, which follows from the coordinates."""
+    return digest(str(_optimisation(_ligand_first(start)[0], (), settings)), 8)
+
+
+def conformer_jobs(start: Geometry, settings: TurbomoleSettings, solvation: CosmothermSettings | None) -> list[Job]:
+    """Return the jobs in the order that they run in. The optimisation is the first."""
+    (ordered, ligand), count = _ligand_first(start), len(start)
 
     def single_point(functional: str, basis: str, dielectric: float, atoms: int = count) -> Job:
         populations = atoms == count and dielectric != _CONDUCTOR
         name = ("" if atoms == count else "bound-nhc-") + _level(functional, basis, dielectric).name
-        inputs = {"control": _control(functional, basis, settings.grid, dielectric, populations=populations)}
-        return Job("single_point", re.sub(r"[^\w.+-]", "_", name.replace("*", "s")), inputs, (atoms,))
+        control = _control(numbers[:atoms], functional, basis, settings.grid, dielectric, populations=populations)
+        return Job("single_point", _as_folder(name), {"control": control}, (atoms,))
 
-    media = list(dict.fromkeys([settings.dielectric, 1]))
+    numbers, media = ordered.numbers.tolist(), list(dict.fromkeys([settings.dielectric, 1]))
     points = [single_point(name, settings.basis, medium) for name in settings.functionals for medium in media]
-    yield from points
+    jobs = [Job("optimise", "optimisation", _optimisation(ordered, numbers, settings)), *points]
     if ligand:
-        yield Job("nmr", points[0].folder, {})
-    if 0 < len(ligand) < count:
-        yield from (single_point(settings.functionals[0], settings.basis, medium, len(ligand)) for medium in media)
+        jobs.append(Job("nmr", points[0].folder, {}))
+    if 0 < ligand < count:
+        jobs += [single_point(settings.functionals[0], settings.basis, medium, ligand) for medium in media]
     if solvation and solvation.solvents:
         conductor, gas = (single_point("b-p", solvation.basis, medium) for medium in (_CONDUCTOR, 1))
-        yield from [conductor] if gas in points else [conductor, gas]
-        text = _template("cosmotherm.inp").render(solvation.model_dump())
-        folder = f"cosmotherm-{digest(text + conductor.folder, 6)}"
-        yield Job("solvation", folder, {"template.inp": text}, (conductor.folder, gas.folder))
+        jobs += [conductor] if gas in points else [conductor, gas]
+        for solvent in dict.fromkeys(solvation.solvents):
+            jobs.append(_solvation(solvent, settings, solvation, conductor.folder, gas.folder))
+    return jobs
+
+
+def _solvation(solvent: str, settings: TurbomoleSettings, solvation: CosmothermSettings, *points: str) -> Job:
+    """Each solvent has a job of its own, so that one which fails costs no other."""
+    inputs = {"template.inp": _template("cosmotherm.inp").render(solvation.model_dump(), solvent=solvent)}
+    if solvation.folders:
+        inputs["folders.txt"] = "".join(f"{folder}\n" for folder in solvation.folders)
+    arguments = (*points, solvent_folder(solvent, settings, solvation))
+    return Job(
+        "solvation", _as_folder(f"cosmotherm-{solvent}-{digest(str((inputs, arguments)), 6)}"), inputs, arguments
+    )
+
+
+def solvent_folder(solvent: str, settings: TurbomoleSettings, solvation: CosmothermSettings) -> str:
+    """Return where the jobs that compute a solvent lie. It is empty if the solvent's structure is not known."""
+    smiles = solvent_smiles(solvent, solvation.smiles)
+    key = digest(str((smiles, solvation.basis, settings.grid)), 8)
+    return f"{SOLVENTS_FOLDER}/{_as_folder(solvent)}-{key}" if smiles else ""
+
+
+def solvent_jobs(start: Geometry, settings: TurbomoleSettings, solvation: CosmothermSettings) -> list[Job]:
+    """Return the jobs of one conformer of a solvent, which is optimised with BP86 in the conductor."""
+    control = partial(_control, start.numbers.tolist(), "b-p", solvation.basis, settings.grid)
+    return [
+        Job("optimise", "optimisation", {"control": control(_CONDUCTOR, optimise=True), "coord": _coord(start)}),
+        Job("single_point", "conductor", {"control": control(_CONDUCTOR)}, (len(start),)),
+        Job("single_point", "gas", {"control": control(1)}, (len(start),)),
+    ]
+
+
+def _as_folder(name: str) -> str:
+    return re.sub(r"[^\w.+-]", "_", name.replace("*", "s"))
 
 
 def _split(functional: str) -> tuple[str, str]:
@@ -86,7 +135,7 @@ def main_level(settings: TurbomoleSettings) -> str:
     return _level(settings.functionals[0], settings.basis, settings.dielectric).name
 
 
-def _control(functional: str, basis: str, grid: str, dielectric: float, **switches: Any) -> str:
+def _control(numbers: Sequence[int], functional: str, basis: str, grid: str, dielectric: float, **switches: Any) -> str:
     keyword, dispersion = _split(functional)
     epsilon = "infinity" if dielectric == _CONDUCTOR else f"{dielectric:g}" if dielectric > 1 else ""
     return _template("control").render(
@@ -94,9 +143,21 @@ def _control(functional: str, basis: str, grid: str, dielectric: float, **switch
         functional=keyword,
         dispersion=_DISPERSION.get(dispersion),
         basis=basis,
+        elements=[*_elements(numbers)] if basis.casefold().startswith("def2-") else [],
         grid=grid,
         dielectric=epsilon,
     )
+
+
+def _elements(numbers: Sequence[int]) -> Iterator[dict[str, object]]:
+    """Yield each element's entry of ``$atoms``, with its atoms in lines that fit TURBOMOLE's 80 columns."""
+    for element in dict.fromkeys(numbers):
+        atoms = " ".join(str(n) for n, number in enumerate(numbers, start=1) if number == element)
+        yield {
+            "symbol": chemical_symbols[element].lower(),
+            "lines": [line.replace(" ", ",") for line in textwrap.wrap(atoms, 70)],
+            "core": next(core for last, core in _CORES if element <= last),
+        }
 
 
 def _coord(geometry: Geometry) -> str:

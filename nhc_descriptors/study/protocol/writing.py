@@ -8,12 +8,21 @@ from pathlib import Path
 import jinja2
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import atomic_file, digest, folder_name, write_atomically
+from nhc_descriptors.core.files import atomic_file, folder_name, write_atomically
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.tables.writing import write_csv
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.study.outputs.parsing import NAMES_FILE
-from nhc_descriptors.study.protocol.steps import conformer_jobs, template_text
+from nhc_descriptors.study.protocol.solvents import solvent_conformers, solvent_smiles
+from nhc_descriptors.study.protocol.steps import (
+    Job,
+    conformer_jobs,
+    solvent_folder,
+    solvent_jobs,
+    start_digest,
+    template_text,
+)
+from nhc_descriptors.study.settings import CosmothermSettings, TurbomoleSettings
 from nhc_descriptors.study.workflow import Workflow
 
 #: Geometries by species.
@@ -46,6 +55,8 @@ def write_jobs(
         ]
         for ligand, by_species in [(None, references), *starts.items()]
     }
+    if workflow.turbomole and workflow.cosmotherm:
+        _write_solvents(folder, workflow.turbomole, workflow.cosmotherm)
     write_atomically(folder / LISTING, "".join(f"{name}\n" for names in written.values() for name in names))
     write_atomically(folder / SCRIPT, template_text(SCRIPT))
     (folder / SCRIPT).chmod(0o755)
@@ -72,12 +83,27 @@ def _write_array_script(folder: Path, conformers: int, template: str | None) -> 
 
 def _write_conformer(folder: Path, stem: str, start: Geometry, workflow: Workflow) -> str:
     assert workflow.turbomole
-    jobs = list(conformer_jobs(start, workflow.turbomole, workflow.cosmotherm))
-    name = f"{stem}-{digest(str(jobs[0].inputs), 8)}"
+    name = f"{stem}-{start_digest(start, workflow.turbomole)}"
+    _write_steps(folder / name, conformer_jobs(start, workflow.turbomole, workflow.cosmotherm))
+    return name
+
+
+def _write_solvents(folder: Path, settings: TurbomoleSettings, solvation: CosmothermSettings) -> None:
+    """The script runs a solvent's jobs only if it finds no .cosmo file of that solvent."""
+    for solvent in solvation.solvents:
+        smiles, home = solvent_smiles(solvent, solvation.smiles), folder / solvent_folder(solvent, settings, solvation)
+        if smiles and not (home / "smiles").exists():
+            if not (starts := solvent_conformers(smiles)):
+                raise InputError(f"RDKit could not build the solvent {solvent} from {smiles}")
+            for n, start in enumerate(starts):
+                _write_steps(home / f"c{n}", solvent_jobs(start, settings, solvation))
+            write_atomically(home / "smiles", f"{smiles}\n")
+
+
+def _write_steps(conformer: Path, jobs: Sequence[Job]) -> None:
     for job in jobs:
         for file, text in job.inputs.items():
-            if not (path := folder / name / job.folder / file).exists():
+            if not (path := conformer / job.folder / file).exists():
                 write_atomically(path, text)
     lines = [" ".join(map(str, (job.step, job.folder, *job.arguments))) + "\n" for job in jobs]
-    write_atomically(folder / name / "steps", "".join(lines))
-    return name
+    write_atomically(conformer / "steps", "".join(lines))
