@@ -93,6 +93,7 @@ def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(reference, tmp_pa
     changed = nhc.run(nhc.Ligand("L", SIME), tmp_path).descriptors
     assert changed.loc["L"].tolist() == added.loc["SIMe"].tolist() != first.loc["L"].tolist()
 
+    shutil.rmtree(tmp_path / "earlier")
     widened = nhc.run([], tmp_path, settings={"sterics.radii": [4.0, 4.5]}).descriptors
     assert widened["free__vbur_4.5__C2__mean"].notna().all()
     assert set(widened["meta__fingerprint"]).isdisjoint(first["meta__fingerprint"])

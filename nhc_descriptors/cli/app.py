@@ -95,6 +95,7 @@ def estimate(
     total = ("all", table["least_core_hours"].sum(), table["most_core_hours"].sum(), table["scratch_gb"].max())
     rows = [(name, *(f"{float(f'{cost:.2g}'):g}" for cost in costs)) for name, *costs in [*table.itertuples(), total]]
     show_table(["ligand", *table.columns], rows, right=(1, 2, 3))
+    report(table.attrs["failures"])
 
 
 @app.command()

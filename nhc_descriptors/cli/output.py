@@ -118,8 +118,7 @@ def write_table(table: "pd.DataFrame", output: Path | None, *inputs: Path | str 
     if output is None:
         write_frame(sys.stdout, table)
     else:
-        inside = (Path(path, name) for path in inputs if path for name in ("", "model.json", "descriptors.csv"))
-        check_not_input([output], inside)
+        check_not_input([output], inputs)
         if output.suffix.lower() in (".xlsx", ".xls"):
             raise InputError(f"{output}: the table is written as CSV, so end its name with .csv")
         with atomic_file(output) as file:

@@ -21,5 +21,9 @@ class OutputError(NhcError):
     """A program's output is unconverged, cut off or not understood, so none of its numbers is used."""
 
 
+class DamagedStudyError(InputError):
+    """A study's ``study.json`` is missing or cannot be read."""
+
+
 class MissingProgramError(InputError):
     """An outside program or an optional extra is not installed."""

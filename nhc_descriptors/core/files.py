@@ -27,6 +27,12 @@ PathLike = str | os.PathLike[str]
 MAX_FILE_BYTES = 200_000_000
 #: The shipped study, and the word that stands for it in the place of a table, a study or ligands.
 LIBRARY_ARCHIVE, LIBRARY = Path(__file__).parents[1] / "library.zip", "library"
+STUDY_TABLES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv")
+#: A study's manifest, and the spare copy that stands in for it when it is damaged.
+MANIFEST, SPARE_MANIFEST = "study.json", ".study.json"
+_STUDY_NAMES = (MANIFEST, SPARE_MANIFEST, *STUDY_TABLES, "ligands", "calculations", "ensembles", "jobs", "earlier")
+#: The files that a folder stands for, where it is given as a model or as a table.
+_READ_IN_FOLDER = ("model.json", "descriptors.csv", "conformers.csv")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,199}")
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
@@ -44,6 +50,14 @@ def as_list(items: object) -> list[Any]:
 
 def digest(text: str, length: int = 32) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def file_digest(path: Path, length: int = 32) -> str:
+    """Return the `digest` of a file's content, or an empty text if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:length]
 
 
 def folder_name(name: str) -> str:
@@ -80,11 +94,33 @@ def check_readable(path: Path, limit: int = MAX_FILE_BYTES) -> None:
 
 
 def check_not_input(outputs: Iterable[Path], inputs: Iterable[object]) -> None:
-    """``inputs`` may hold anything that the user gave."""
-    written = set(map(os.path.realpath, outputs))
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and os.path.realpath(source) in written:
-            raise InputError(f"{source}: the output would replace this input; choose another name for the output")
+    """Refuse an output that would replace an input, or one of any study's own files.
+
+    ``inputs`` may hold anything that the user gave. Only what names an existing file or folder counts.
+    """
+    paths = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
+    read = {_identity(path / name): path / name for path in paths for name in ("", *_READ_IN_FOLDER)}
+    for output in outputs:
+        if (identity := _identity(output)) and identity in read:
+            raise InputError(
+                f"{read[identity]}: the output would replace this input; choose another name for the output"
+            )
+        for path in (output.parent.resolve() / output.name, output.resolve()):
+            for part in (path, *path.parents):
+                if part.name.lower() in _STUDY_NAMES and any(
+                    part.with_name(name).is_file() for name in (MANIFEST, SPARE_MANIFEST)
+                ):
+                    raise InputError(
+                        f"{output}: belongs to the study in {part.parent}; choose another name for the output"
+                    )
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """Return what is equal for all names of one file, such as links and other letter cases, or None for no file."""
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        return status.st_dev, status.st_ino
+    return None
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

@@ -1,12 +1,14 @@
 """Modelling a screen in one call, and writing its folder."""
 
+import io
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, atomic_file, check_not_input, write_atomically
+from nhc_descriptors.core.files import PathLike, check_not_input
+from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.tables.reading import TableSource
 from nhc_descriptors.core.tables.writing import write_frame
 from nhc_descriptors.modelling.fitting import ModelResult, fit_models
@@ -22,6 +24,7 @@ _TABLES = {
     "split_metrics.csv": "split_metrics",
     "conformer_predictions.csv": "conformer_predictions",
 }
+_FILES = (*_TABLES, "model.json", "report.html")
 
 
 def model(
@@ -86,19 +89,28 @@ def model(
 def _check_folder(folder: Path, sources: Sequence[object]) -> None:
     if any(path.exists() and not path.is_dir() for path in (folder, *folder.parents)):
         raise InputError(f"{folder}: a file is in the way; name a folder for the output")
-    written = [folder / name for name in (*_TABLES, "model.json", "report.html")]
-    check_not_input(written, sources)
-    if not (folder / "model.json").exists() and (taken := sorted(path.name for path in written if path.exists())):
-        raise InputError(f"{folder}: holds no model, and its {taken[0]} would be replaced; choose another folder")
+    check_not_input([folder / name for name in _FILES], sources)
+    _replaceable(folder)
+
+
+def _replaceable(folder: Path) -> OwnFiles:
+    """Return the folder's record, if every file that a fit writes there may be replaced."""
+    has_model = (folder / "model.json").exists()
+    remedy = "move it away, or choose another folder" if has_model else "this folder holds no model, so choose another"
+    written = OwnFiles(folder, "model", remedy)
+    written.check(folder / name for name in _FILES)
+    return written
 
 
 def _write(folder: Path, result: ModelResult) -> None:
     from nhc_descriptors.report.model_page import model_page
 
     page = model_page(result)
+    written = _replaceable(folder)  # a file may have been edited during the fit
     result.model.save(folder / "model.json")
+    written.record(folder / "model.json")
     # Empty tables are written too, so that none is left over from an earlier fit.
     for name, attribute in _TABLES.items():
-        with atomic_file(folder / name) as file:
-            write_frame(file, attrgetter(attribute)(result))
-    write_atomically(folder / "report.html", page)
+        write_frame(text := io.StringIO(), attrgetter(attribute)(result))
+        written.write(folder / name, text.getvalue())
+    written.write(folder / "report.html", page)

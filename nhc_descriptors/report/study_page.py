@@ -17,7 +17,8 @@ from PIL import Image
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, as_list, write_atomically
+from nhc_descriptors.core.files import PathLike, as_list, check_not_input, write_atomically
+from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.text import listing
 from nhc_descriptors.modelling.space import space_columns
 from nhc_descriptors.report.page import data_address, render
@@ -48,10 +49,17 @@ _Ligand = tuple[str, str, list[str]]
 def write_report(
     study: PathLike, output: PathLike | None = None, *, columns: str | Iterable[str] = (), jobs: int | None = None
 ) -> Path:
-    """Write one offline HTML file, by default the study's ``report.html``. ``columns`` adds to its table."""
+    """Write one offline HTML file, by default the study's ``report.html``. ``columns`` adds to its table.
+
+    A file that ``output`` names is replaced. The default one is replaced only if it is a report, as it was written.
+    """
     opened = Study.open(study)
     manifest = opened.manifest()
-    path = Path(output or ("library.html" if opened.is_library else opened.path / "report.html"))
+    default = Path("library.html") if opened.is_library else opened.path / "report.html"
+    path = Path(output or default)
+    written = OwnFiles(default.parent, "report", "move it away, or name the report's file with -o")
+    check_not_input([path], [study])
+    written.check([] if output else [path])
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path}: the report is a web page, so end its name with .html")
     if len(manifest.ligands) > MAX_LIGANDS:
@@ -95,7 +103,10 @@ def write_report(
         bands=[*map(to_hex, _BANDS)],
         scale=[*map(to_hex, matplotlib.colormaps["viridis"](np.linspace(0, 0.95, 32)))],
     )
-    write_atomically(path, page)
+    if output:
+        write_atomically(path, page)
+    if path.resolve() == default.resolve():
+        written.write(default, page)
     return path
 
 

@@ -10,9 +10,10 @@ from rdkit import Chem
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.ligands.sources import LigandSources, resolve_all
+from nhc_descriptors.ligands.sources import LigandSources, resolve_some
 from nhc_descriptors.structures.species import shipped_species
 from nhc_descriptors.study.installed import needed_versions
+from nhc_descriptors.study.results import Failure
 from nhc_descriptors.study.workflow import Workflow, load_workflow
 
 if TYPE_CHECKING:
@@ -37,16 +38,21 @@ class Cost(NamedTuple):
 def estimate(
     ligands: LigandSources, *, workflow: PathLike | Workflow | None = None, settings: Mapping[str, object] | None = None
 ) -> "pd.DataFrame":
-    """Each ligand's cost from scratch, and the scratch space of its largest job. Outside programs are not counted."""
+    """Each ligand's cost from scratch, and the scratch space of its largest job. Outside programs are not counted.
+
+    An input that is refused stops no other. The table's ``attrs["failures"]`` lists each with its cause.
+    """
     import pandas as pd
 
-    found = resolve_all(ligands)
+    found, refusals = resolve_some(ligands)
     chosen = load_workflow(workflow, settings)
     if chosen.turbomole or chosen.search.program == "crest":
         raise InputError("there is no estimate for CREST or TURBOMOLE")
     needed_versions(chosen)
     names = pd.Index([ligand.name for ligand in found], name="ligand")
-    return pd.DataFrame([costs_of(ligand, chosen) for ligand in found], names)
+    table = pd.DataFrame([costs_of(ligand, chosen) for ligand in found], names)
+    table.attrs["failures"] = [*map(Failure.of_input, refusals)]
+    return table
 
 
 def announcement(costs: Sequence[Cost]) -> str:

@@ -45,12 +45,14 @@ def write_tables(study: Study, manifest: Manifest) -> None:
         if stamp().encode() in marks:
             return
     method = digest(str(manifest.method))
-    if tables_digest(study).encode() not in marks or (method.encode() not in marks and row_count(study.path)):
-        keep_earlier(study)  # the user has edited them, or they are another method's
+    rows, old_rows = {ligand: summary for ligand, summary in summaries.items() if summary.counts}, row_count(study.path)
+    is_edited, is_other_method = tables_digest(study).encode() not in marks, method.encode() not in marks
+    if is_edited or (is_other_method and old_rows) or len(rows) < old_rows:
+        keep_earlier(study)
     failures = manifest.failures(summaries.values())
     with atomic_file(study.path / "failures.csv") as file:
         write_csv(file, [field.name for field in fields(Failure)], map(astuple, failures))
-    _write_values(study, manifest, {ligand: summary for ligand, summary in summaries.items() if summary.counts})
+    _write_values(study, manifest, rows)
     write_atomically(study.path / ".tables", f"{stamp()} {method} {tables_digest(study)}")
 
 

@@ -12,16 +12,19 @@ from ase import Atoms
 from pydantic import ValidationError
 
 from nhc_descriptors.core.conformer import Conformer
-from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.errors import DamagedStudyError, InputError
 from nhc_descriptors.core.files import (
     LIBRARY_ARCHIVE,
+    MANIFEST,
+    SPARE_MANIFEST,
+    STUDY_TABLES,
     PathLike,
     folder_name,
     library_or,
     located,
     write_atomically,
 )
-from nhc_descriptors.core.structure_files import ensemble_frames, ensemble_text
+from nhc_descriptors.core.structure_files import ensemble_frames
 from nhc_descriptors.core.text import unescaped
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.study.locking import exclusively
@@ -33,8 +36,9 @@ from nhc_descriptors.study.workflow import Levels
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLES = ("descriptors.csv", "conformers.csv", "columns.csv", "failures.csv")
+TABLES = STUDY_TABLES
 _OWN_NAMES = (*TABLES, "ligands", "calculations")
+_UNREADABLE = (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError)
 _TEXT_COLUMNS = ("ligand", "meta__smiles", "meta__core", "meta__wingtip", "meta__fingerprint")
 
 
@@ -90,6 +94,9 @@ class Study:
         """With their energies at the ranking level."""
         name = f"ligands/{folder_name(ligand)}/{species}.xyz"
         if not self._file(name).is_file():
+            summary = self.stored_summary(ligand)
+            if summary and species in summary.counts:
+                raise InputError(f"{self.path / name}: missing; run the study again to restore it")
             raise InputError(f"{self.path}: {ligand} has no conformers of {species}")
         return ensemble_frames(self._file(name).read_text(encoding="utf-8"), self.path / name)
 
@@ -114,7 +121,7 @@ class Study:
 
     @property
     def manifest_path(self) -> Path:
-        return self.path / "study.json"
+        return self.path / MANIFEST
 
     @property
     def is_library(self) -> bool:
@@ -122,7 +129,13 @@ class Study:
 
     @property
     def is_started(self) -> bool:
-        return self._file("study.json").is_file()
+        return self._file(MANIFEST).is_file()
+
+    @property
+    def was_started(self) -> bool:
+        """Whether the folder holds what only a study writes, whatever has become of its ``study.json``."""
+        marks = (SPARE_MANIFEST, ".tables", f"calculations/??/{'[0-9a-f]' * 32}.json")
+        return any(any(self.path.glob(mark)) for mark in marks)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -131,7 +144,7 @@ class Study:
             raise InputError("the library cannot be changed; `nhc run library --set search.program=library` copies it")
         if self.path.is_file():
             raise InputError(f"{self.path}: is a file; a study needs a folder")
-        for name in () if self.is_started else _OWN_NAMES:
+        for name in () if self.is_started or self.was_started else _OWN_NAMES:
             if (self.path / name).exists():
                 raise InputError(
                     f"{self.path}: not a study, and its {name} would be overwritten; choose another folder"
@@ -141,26 +154,48 @@ class Study:
             yield
 
     def save_manifest(self, manifest: Manifest) -> None:
-        write_atomically(self.manifest_path, manifest.model_dump_json(indent=2, exclude_none=True) + "\n")
+        text = manifest.model_dump_json(indent=2, exclude_none=True) + "\n"
+        for name in (MANIFEST, SPARE_MANIFEST):
+            write_atomically(self.path / name, text)
 
     def ligand_folder(self, name: str) -> Path:
         return self.path / "ligands" / folder_name(name)
 
     def manifest(self) -> Manifest:
-        if not self.is_started:
+        if not (self.is_started or self.was_started):
             raise InputError(f"{self.path}: not a study, as it has no study.json")
         try:
-            stored = json.loads(self._file("study.json").read_bytes())
-            if stored["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{self.path}: made by a newer release; upgrade nhc_descriptors to open it")
-            stored["workflow"]["cluster"] = None
-            return Manifest.model_validate(stored)
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(f"{self.manifest_path}: damaged ({error})") from error
+            return self._read_manifest(MANIFEST)
+        except _UNREADABLE as error:
+            state = f"damaged ({error})" if self.is_started else "missing"
+            raise DamagedStudyError(f"{self.manifest_path}: {state}{self._way_back()}") from error
+
+    def spare_manifest(self) -> Manifest | None:
+        """Return the manifest as the last run wrote it, or None if there is no sound copy."""
+        with suppress(*_UNREADABLE):
+            return self._read_manifest(SPARE_MANIFEST)
+        return None
+
+    def _read_manifest(self, name: str) -> Manifest:
+        stored = json.loads(self._file(name).read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{self.path}: made by a newer release; upgrade nhc_descriptors to open it")
+        stored["workflow"]["cluster"] = None
+        return Manifest.model_validate(stored)
+
+    def _way_back(self) -> str:
+        if spare := self.spare_manifest():
+            return f"; `nhc {'run' if spare.can_run else 'parse'} -o {self.path}` restores it"
+        if self.was_started:
+            return (
+                "; repeat the command that made the study, with its ligands or folders and its settings, and the "
+                "stored jobs are used again. The study's descriptors.csv serves as a list of its ligands"
+            )
+        return ""
 
     def summaries(self, manifest: Manifest) -> dict[Ligand, Summary]:
         """Of the stored results that are for these structures, these settings and these programs."""
-        found = {ligand: self._summary(ligand) for ligand in manifest.ligands}
+        found = {ligand: self.stored_summary(ligand.name) for ligand in manifest.ligands}
         return {ligand: each for ligand, each in found.items() if each and each.key == manifest.key(ligand)}
 
     def result(self, ligand: Ligand) -> LigandResult:
@@ -172,8 +207,9 @@ class Study:
             path.with_name("summary.json").unlink(missing_ok=True)
             raise InputError(f"{path}: missing or damaged; run the study again to restore it") from None
 
-    def _summary(self, ligand: Ligand) -> Summary | None:
-        folder = f"ligands/{folder_name(ligand.name)}"
+    def stored_summary(self, ligand: str) -> Summary | None:
+        """Return the summary that is stored under this name, whichever structure and settings it is for."""
+        folder = f"ligands/{folder_name(ligand)}"
         with suppress(FileNotFoundError, ValidationError):
             found: Summary = json_codec(Summary).validate_json(self._file(f"{folder}/summary.json").read_bytes())[0]
             # A power cut can cut the result short. The library has summaries alone.
@@ -184,23 +220,6 @@ class Study:
             key, result = json_codec(tuple[str, LigandResult]).validate_json(text)[0]
             return cast(Summary, result.summary(key, text))
         return None
-
-    def save(
-        self, manifest: Manifest, ligand: Ligand, result: LigandResult, conformers: dict[str, list[Conformer]]
-    ) -> None:
-        folder = self.ligand_folder(ligand.name)
-        # These vouch for the ensembles beside them, so they go first and come back last.
-        for name in ("summary.json", "result.json"):
-            (folder / name).unlink(missing_ok=True)
-        for species in manifest.workflow.species_names:
-            if species in conformers:
-                write_atomically(folder / f"{species}.xyz", ensemble_text(conformers[species]))
-            else:
-                (folder / f"{species}.xyz").unlink(missing_ok=True)
-        key = manifest.key(ligand)
-        text = json_codec(tuple[str, LigandResult]).dump_json(((key, result),)).decode()
-        write_atomically(folder / "result.json", text)
-        write_atomically(folder / "summary.json", json_codec(Summary).dump_json((result.summary(key, text),)).decode())
 
     def _file(self, name: str) -> Traversable:
         return located(self.path / name)

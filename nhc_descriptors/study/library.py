@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import LIBRARY_ARCHIVE, PathLike, read_text, write_atomically
+from nhc_descriptors.core.files import LIBRARY_ARCHIVE, PathLike, check_not_input, read_text, write_atomically
 from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.workflow import Workflow
 
@@ -20,6 +20,7 @@ def library(output: PathLike | None = None, *, geometries: PathLike | None = Non
         raise InputError(f"{output}: the table is written as CSV, so end its name with .csv")
     if geometries is not None and Path(geometries).exists() and any(Path(geometries).iterdir()):
         raise InputError(f"{geometries}: is not empty; choose a new folder")
+    check_not_input([Path(path) for path in (output, geometries) if path is not None], [])
     if output is not None:
         write_atomically(Path(output), read_text(LIBRARY_ARCHIVE / "descriptors.csv"))
     if geometries is not None:

@@ -19,7 +19,9 @@ FORMAT_VERSION = 2
 class Parsed(BaseModel):
     """What a study of other programs' output was read from, and with which choices."""
 
+    #: These are relative to the study, which lay at `location` when it read them.
     folders: list[str] = []
+    location: str | None = None
     names: list[Ligand] = []
     level: str | None = None
     #: Taken as the main level if it is found, and `level` is not given.
@@ -48,6 +50,8 @@ class Manifest(BaseModel):
 
     format_version: int = FORMAT_VERSION
     fingerprint: str
+    #: Users' own ensembles enter `fingerprint`. This is the one without them, which keeps other ligands' keys.
+    method_fingerprint: str | None = None
     workflow: Workflow
     programs: dict[str, str]
     ligands: list[Ligand]
@@ -61,7 +65,23 @@ class Manifest(BaseModel):
         plugins = [version for name, version in programs.items() if name.startswith(("descriptors ", "engines "))]
         fingerprint = digest(str([workflow.fingerprint, *plugins]), 12) if plugins else workflow.fingerprint
         stored = workflow.model_copy(update={"cluster": None})
-        return cls(fingerprint=fingerprint, workflow=stored, programs=programs, **others)
+        manifest = cls(fingerprint=fingerprint, workflow=stored, programs=programs, **others)
+        listed = {ligand.smiles for ligand in manifest.ligands}
+        if own := sorted({ensemble.file for ensemble in manifest.ensembles if ensemble.smiles in listed}):
+            manifest.fingerprint, manifest.method_fingerprint = digest(str([fingerprint, *own]), 12), fingerprint
+        return manifest
+
+    @property
+    def has_own_jobs(self) -> bool:
+        """Whether ``nhc run`` made this study from jobs that it wrote itself. Only then is a level preferred."""
+        return bool(self.parsed and self.parsed.preferred_level and self.workflow.turbomole)
+
+    @property
+    def can_run(self) -> bool:
+        """Whether a run would give all the rows again. It reads no outputs but those in the study's ``jobs``."""
+        if not self.parsed:
+            return True
+        return self.has_own_jobs and all(folder.split("/")[0] in (".", "jobs") for folder in self.parsed.folders)
 
     def ensembles_of(self, ligand: Ligand) -> list[OwnEnsemble]:
         return [ensemble for ensemble in self.ensembles if ensemble.smiles == ligand.smiles]
@@ -92,7 +112,7 @@ class Manifest(BaseModel):
     def method(self) -> list[object]:
         """What results are made by. Of stored values alone, so that a later release still recognises them."""
         programs = self.programs | {"nhc_descriptors": None}  # the fingerprint stands for this package
-        return [self.fingerprint, self.workflow.seed, programs]
+        return [self.method_fingerprint or self.fingerprint, self.workflow.seed, programs]
 
     def key(self, ligand: Ligand) -> str:
         own = [ensemble.file for ensemble in self.ensembles_of(ligand)]

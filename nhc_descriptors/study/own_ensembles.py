@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike, digest, read_text, write_atomically
+from nhc_descriptors.core.files import PathLike, digest, file_digest, read_text, write_atomically
 from nhc_descriptors.core.structure_files import read_geometries, xyz_frames, xyz_text
 from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.study.earlier import keep_changed
 from nhc_descriptors.study.folder import Study
-from nhc_descriptors.study.manifest import OwnEnsemble
+from nhc_descriptors.study.manifest import Manifest, OwnEnsemble
 from nhc_descriptors.study.outputs.naming import named
 
 MAX_FRAMES = 10_000
@@ -42,6 +43,15 @@ def read_own(files: Iterable[PathLike], known: Sequence[Ligand]) -> tuple[dict[O
     return found, new
 
 
-def keep_own(study: Study, ensembles: dict[OwnEnsemble, str]) -> None:
-    for ensemble, text in ensembles.items():
+def keep_own(study: Study, manifest: Manifest, new: dict[OwnEnsemble, str]) -> None:
+    """Write the study's copies of the ``new`` ensembles, and check the others. Each is named after its content."""
+    for ensemble, text in new.items():
+        keep_changed(study, study.path / ensemble.file, digest(text))
         write_atomically(study.path / ensemble.file, text)
+    for ligand in manifest.ligands:
+        for ensemble in manifest.ensembles_of(ligand):
+            if file_digest(path := study.path / ensemble.file, 16) != path.stem:
+                raise InputError(
+                    f"{path}: the study's copy of your {ensemble.species} ensemble of {ligand.name} is missing or "
+                    f"changed; give the original with --ensemble again, or take its entry out of {study.manifest_path}"
+                )

@@ -1,7 +1,7 @@
 """What a study keeps about one ligand."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -50,11 +50,13 @@ class LigandResult:
     def of(cls, ensembles: dict[str, Ensemble], row: dict[str, float], failures: list[Failure]) -> "LigandResult":
         return cls(ensembles, list(row), np.array([*row.values()]), sorted(failures, key=str))
 
-    def summary(self, key: str, text: str) -> "Summary":
-        """``text`` is this result as it is stored."""
+    def summary(self, key: str, text: str, conformers: Mapping[str, str] = {}) -> "Summary":
+        """``text`` is this result as it is stored, and ``conformers`` has the text of each species' file."""
         counts = {name: len(ensemble.energies) for name, ensemble in self.ensembles.items()}
         layout = digest(str([self.columns, *(ensemble.names for ensemble in self.ensembles.values())]))
-        return Summary(key, digest(text), len(text.encode()), layout, counts, self.failures)
+        numbers = digest(layout + self.values.tobytes().hex())
+        files = {species: digest(frames) for species, frames in conformers.items()}
+        return Summary(key, digest(text), len(text.encode()), layout, counts, self.failures, numbers, files)
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ class Summary:
     layout: str
     counts: dict[str, int]
     failures: list[Failure]
+    #: Digests of the ligand's row and of each species' conformer file. Older studies have neither.
+    numbers: str = ""
+    files: dict[str, str] = field(default_factory=dict)
 
     @property
     def state(self) -> str:

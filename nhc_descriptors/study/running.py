@@ -19,9 +19,11 @@ from nhc_descriptors.study.library import check_reusable
 from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.own_ensembles import keep_own, read_own
 from nhc_descriptors.study.results import Failure, Progress
+from nhc_descriptors.study.resuming import name_changed_settings, resumed_workflow, stored_manifest, without_lookalikes
+from nhc_descriptors.study.saving import has_its_conformers, save_ligand
 from nhc_descriptors.study.store import Store
 from nhc_descriptors.study.workers import Pool, Workers, in_turns
-from nhc_descriptors.study.workflow import Workflow, load_workflow
+from nhc_descriptors.study.workflow import Workflow
 
 
 def run(
@@ -37,17 +39,16 @@ def run(
 ) -> Study:
     """Compute the ligands' descriptors in the folder ``output``, on ``jobs`` cores or on all.
 
-    An existing study is resumed and extended, with its own settings unless a ``workflow`` is given. A ligand
-    that fails stops no other: see `Study.failures`. The frames of the ``ensembles`` files take the place of their
-    ligand's search for their species. With the address of a Dask ``scheduler``, its workers run the jobs.
+    An existing study is resumed and extended. It keeps the settings that ``settings`` or a ``workflow`` file do not
+    name, while a shipped method replaces them all. A ligand that fails stops no other: see `Study.failures`. The
+    frames of the ``ensembles`` files take the place of their ligand's search for their species. With the address of
+    a Dask ``scheduler``, its workers run the jobs.
     """
     study = Study(Path(output).absolute())
     files = as_list(ensembles)
-    given, refusals = resolve_some(ligands, may_be_empty=study.is_started or bool(files))
-    stored = study.manifest() if study.is_started else None
-    if stored and stored.parsed and not stored.workflow.turbomole:
-        raise InputError(f"{output}: holds parsed outputs, which a run would replace; choose another folder")
-    chosen = load_workflow(workflow or (stored.workflow if stored else None), settings)
+    given, refusals = resolve_some(ligands, may_be_empty=study.is_started or study.was_started or bool(files))
+    stored = _runnable(stored_manifest(study, may_start_again=bool(given or files)), output)
+    chosen = resumed_workflow(stored, workflow, settings)
     programs = needed_versions(chosen, stored.programs if stored else {})
     if chosen.search.program == "library":
         check_reusable(chosen)
@@ -65,9 +66,13 @@ def run(
         return dask_pool(scheduler, chosen, programs, study.path / "cluster-logs")
 
     with study.held(), with_species(chosen.species):
-        stored = study.manifest() if study.is_started else None  # another run may have ended since
-        by_name = {each.name.casefold(): each for each in (stored.ligands if stored else []) + given + unlisted}
-        keep_own(study, own)
+        stored = _runnable(stored_manifest(study, True, repair=True), output)  # another run may have ended since
+        known = stored.ligands if stored else []
+        given, lookalikes = without_lookalikes(given + unlisted, known)
+        refusals += lookalikes
+        if lookalikes and not given:
+            raise InputError("\n".join(map(str, refusals)))
+        by_name = {each.name.casefold(): each for each in known + given}
         manifest = Manifest.of(
             chosen,
             programs,
@@ -75,16 +80,18 @@ def run(
             refused=[*map(Failure.of_input, refusals)],
             ensembles=list({(e.smiles, e.file): e for e in [*(stored.ensembles if stored else []), *own]}.values()),
         )
-        if stored and not stored.parsed and stored.method != manifest.method:
-            keep_earlier(study, whole=True)
+        keep_own(study, manifest, own)
+        if stored:
+            _keep_what_changes(study, stored, manifest)
         if chosen.turbomole:
             from nhc_descriptors.study.protocol.running import run_protocol
 
             workers.drive(run_protocol(study, manifest, workers, pool(), progress))
             return study
         study.save_manifest(manifest)
-        finished = study.summaries(manifest)
-        waiting = [ligand for ligand in manifest.ligands if ligand not in finished or not finished[ligand].complete]
+        summaries = study.summaries(manifest).items()
+        finished = {ligand for ligand, each in summaries if each.complete and has_its_conformers(study, ligand, each)}
+        waiting = [ligand for ligand in manifest.ligands if ligand not in finished]
         try:
             if waiting:
                 workers.drive(_compute(study, manifest, waiting, pool(), progress))
@@ -95,6 +102,30 @@ def run(
             raise
         write_tables(study, manifest)
     return study
+
+
+def _runnable(stored: Manifest | None, output: PathLike) -> Manifest | None:
+    if stored and not stored.can_run:
+        raise InputError(
+            f"{output}: holds parsed outputs, which a run would replace; read them again with `nhc parse`, "
+            "or choose another folder"
+        )
+    return stored
+
+
+def _keep_what_changes(study: Study, stored: Manifest, manifest: Manifest) -> None:
+    """Name the settings and structures that this run replaces, and copy the study if its rows will differ."""
+    name_changed_settings(stored.workflow, manifest.workflow)
+    structures = {ligand.name: ligand.smiles for ligand in manifest.ligands}
+    replaced = [ligand for ligand in stored.ligands if structures.get(ligand.name) != ligand.smiles]
+    for ligand in replaced:
+        logging.getLogger(__name__).info("%s: a new structure replaces %s", ligand.name, ligand.smiles)
+    if stored.parsed:  # its fingerprint is that of the levels that were read, which the new manifest lacks so far
+        stored = Manifest.of(
+            stored.workflow, stored.programs, ligands=stored.ligands, refused=[], ensembles=stored.ensembles
+        )
+    if replaced or (stored.fingerprint, stored.method) != (manifest.fingerprint, manifest.method):
+        keep_earlier(study, whole=True)
 
 
 async def _compute(
@@ -123,7 +154,7 @@ async def _compute(
                 progress(done, len(manifest.ligands) - left, len(manifest.ligands))
 
         advance(0.0)
-        study.save(manifest, ligand, *await Pipeline(ligand, study, manifest, store, advance).run())
+        save_ligand(study, manifest, ligand, *await Pipeline(ligand, study, manifest, store, advance).run())
         left -= 1
         advance(remaining)
 

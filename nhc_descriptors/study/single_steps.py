@@ -9,8 +9,9 @@ from ase import Atoms
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, NhcError
-from nhc_descriptors.core.files import PathLike, check_not_input, folder_name, write_atomically
+from nhc_descriptors.core.files import PathLike, as_list, check_not_input, folder_name, write_atomically
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.structure_files import NON_XYZ_SUFFIXES, ensemble_text, xyz_text
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSource, LigandSources, resolve_one, resolve_some
@@ -37,23 +38,29 @@ def build(
     settings: Mapping[str, object] | None = None,
     jobs: int | None = None,
 ) -> Built:
-    """Build every species of each ligand and, with ``output``, write ``output/<name>/<species>.xyz``."""
-    found, refusals = resolve_some(ligands)
+    """Build every species of each ligand and, with ``output``, write ``output/<name>/<species>.xyz``.
+
+    A file there that the user has changed or put there is left as it is, and is listed among the failures.
+    """
+    sources = as_list(ligands)
+    found, refusals = resolve_some(sources)
     chosen = load_workflow(workflow, settings)
     if chosen.search.builder == "aarontools":
         extra_version("AaronTools")
     workers = Workers(jobs, chosen.limits.job_seconds)
     work = [(ligand, name) for ligand in found for name in chosen.species_names]
+    paths = {(ligand, name): Path(output or "", folder_name(ligand.name), f"{name}.xyz") for ligand, name in work}
+    written = None if output is None else OwnFiles(Path(output), "build")
+    check_not_input(paths.values() if written else [], sources)
 
     async def one(ligand: Ligand, name: str) -> Geometry | Failure:
         species = all_species()[name]
         try:
             geometry = await workers.call(_built_geometry, ligand.smiles, species, chosen.seed, chosen.search.builder)
+            if written:
+                written.write(paths[ligand, name], xyz_text([(geometry, f"{species.formula}, GFN-FF")]))
         except NhcError as error:
             return Failure(ligand.name, species.name, "build", "failed", str(error))
-        if output is not None:
-            text = xyz_text([(geometry, f"{species.formula}, GFN-FF")])
-            write_atomically(Path(output, folder_name(ligand.name), f"{species.name}.xyz"), text)
         return geometry
 
     async def everything() -> list[Geometry | Failure]:
@@ -86,7 +93,7 @@ def search_conformers(
     species = chosen.named(species)
     if output is not None and (Path(output).is_dir() or Path(output).suffix.lower() in NON_XYZ_SUFFIXES):
         raise InputError(f"{output}: the conformers go in one XYZ file; give a name such as conformers.xyz")
-    check_not_input([Path(output)] if output else [], [ligand])
+    check_not_input([Path(output)] if output else [], [ligand, workflow])
     workers = Workers(1, chosen.limits.job_seconds)
     needed_versions(chosen)
     try:

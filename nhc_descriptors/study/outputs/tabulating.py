@@ -34,10 +34,15 @@ from nhc_descriptors.study.outputs.joining import Group, join
 from nhc_descriptors.study.outputs.levels import energies_of
 from nhc_descriptors.study.outputs.survey import Survey
 from nhc_descriptors.study.results import Failure, LigandResult, Progress
+from nhc_descriptors.study.saving import save_ligand
 from nhc_descriptors.study.store import Store
 from nhc_descriptors.study.workers import Workers, in_turns
 
 _SHARES = {"reading": 0.2, "identifying": 0.1, "describing": 0.7}
+_GONE = (
+    "the outputs that this ligand was read from are gone or unreadable, and its last row is in the study's `earlier` "
+    "folder; bring the outputs back, give their new folder, or take the ligand out of study.json"
+)
 
 
 async def tabulate(
@@ -78,12 +83,15 @@ async def tabulate(
     ]
     found = {ligand.name: ligand for ligand in survey.ligands}
     expected = {ligand.name: ligand for ligand in earlier}
+    gone = _gone(study.manifest().ligands, [*survey.ligands, *earlier])
+    earlier = {**earlier, **{ligand: [Failure(ligand.name, "", "output", "failed", _GONE)] for ligand in gone}}
     general = survey.general_failures()
     describer = _Describer(survey, store, manifest)
     manifest = manifest.model_copy(
         update={
             "fingerprint": digest(json.dumps([manifest.definitions, method]), 12),
-            "ligands": list((expected | found | expected).values()),
+            "method_fingerprint": None,
+            "ligands": [*(expected | found | expected).values(), *gone],
             "parsed": wanted.model_copy(
                 update={"levels": survey.levels, "found": survey.found_levels, "readers": readers}
             ),
@@ -99,7 +107,7 @@ async def tabulate(
             absent = [Failure(ligand.name, "", "output", "failed", "no output of this ligand was found")]
             explained = any(failure.status == "failed" for failure in earlier[ligand])
             result, conformers = LigandResult.of({}, {}, earlier[ligand] + absent * (not explained)), {}
-        study.save(manifest, ligand, result, conformers)
+        save_ligand(study, manifest, ligand, result, conformers)
         finished += 1
         advancing("describing")(1 / total)
 
@@ -108,6 +116,12 @@ async def tabulate(
     manifest = manifest.model_copy(update={"refused": manifest.refused + general})
     study.save_manifest(manifest)
     write_tables(study, manifest)
+
+
+def _gone(stored: list[Ligand], present: list[Ligand]) -> list[Ligand]:
+    """Return the stored ligands that are not present, apart from those that were renamed or lost their name."""
+    structures, names = {each.smiles for each in present}, {each.name.casefold() for each in present}
+    return [ligand for ligand in stored if ligand.smiles not in structures and ligand.name.casefold() not in names]
 
 
 async def _survey(
