@@ -1,13 +1,19 @@
 """A study's report in a real browser, and its plots."""
 
+import base64
 import shutil
+from pathlib import Path
 
 import morfeus
 import numpy as np
 import pytest
-from helpers import command
+from helpers import built, command
+from rdkit import Chem
 
 import nhc_descriptors as nhc
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.ligands.from_geometry import carbene_from_geometry
 from nhc_descriptors.report.views import poses
 from nhc_descriptors.sterics.conventions import SAMBVCA
 
@@ -54,6 +60,42 @@ def test_users_names_and_failures_stay_text(page, reference, tmp_path):
 def test_a_study_of_two_ligands_has_a_report_too(page, reference, tmp_path):
     page.goto(nhc.write_report(reference, tmp_path / "two.html").as_uri())
     assert page.locator("#space circle").count() == 2
+
+
+def test_the_viewer_keeps_the_hand_of_a_chiral_ligand(page, tmp_path):
+    """The molecule is rebuilt from the canvas alone: where each ball is painted, and in which order."""
+    ligand, mirror_image = "C[C@H](F)N1[C]N(C)C=C1", "C[C@@H](F)N1[C]N(C)C=C1"
+    (pose,) = poses([Conformer(built(ligand, "free").geometry, -1.0)])
+    numbers = pose.structure.geometry.numbers.tolist()
+    positions = base64.b64encode(np.rint(100 * pose.positions).astype("<i2").tobytes()).decode()
+    # Each atom is given an element of its own, whose radius tells its ball from the others.
+    species = {
+        "graphs": [{"numbers": list(range(len(numbers))), "bonds": []}],
+        "elements": [["#888", n] for n in range(len(numbers))],
+        "conformers": [{"graph": 0, "positions": positions}],
+    }
+    script = (Path(__file__).parents[1] / "templates/report/molecule.js").read_text()
+    (tmp_path / "view.html").write_text(f'<link rel="icon" href="data:,"><canvas></canvas><script>{script}</script>')
+    page.goto((tmp_path / "view.html").as_uri())
+    for turn in ([0, 0], [1.3, -0.8]):
+        balls = page.evaluate(
+            """([species, turn]) => {
+                const view = new MoleculeView(document.querySelector("canvas")), balls = [];
+                view.canvas.getContext("2d").arc = (x, y, size) => balls.push([x, y, size]);
+                view.hydrogens = true;
+                view.turn(...turn);
+                view.show(species, species.conformers[0]);
+                return balls;
+            }""",
+            [species, turn],
+        )
+        painted = np.argsort(np.array(balls)[:, 2])
+        screen = np.array(balls)[painted, :2] * [1, -1]  # right and up
+        right, up = np.linalg.lstsq(np.c_[pose.positions, np.ones(len(numbers))], screen)[0][:3].T
+        depths = pose.positions @ np.cross(right, up) / np.linalg.norm(right)
+        towards = np.sign(np.corrcoef(depths, painted)[0, 1]) * depths  # later balls are nearer
+        seen = Geometry(np.array(numbers), np.c_[screen, towards] / np.linalg.norm(right))
+        assert carbene_from_geometry(seen) == Chem.CanonSmiles(ligand) != Chem.CanonSmiles(mirror_image)
 
 
 def test_a_steric_map_is_the_top_of_morfeus_buried_points():

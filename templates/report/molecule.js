@@ -4,7 +4,8 @@ class MoleculeView {
     this.canvas = canvas;
     this.hydrogens = false;
     // Rows are the screen's right, down and towards the viewer: the NHC stands above its metal.
-    this.axes = [[1, 0, 0], [0, 0, 1], [0, -1, 0]];
+    // In that order they are left-handed, so their determinant must be -1, or the picture is a mirror image.
+    this.axes = [[1, 0, 0], [0, 0, 1], [0, 1, 0]];
     this.turn(0.35, -0.2);
     canvas.onpointerdown = event => canvas.setPointerCapture(event.pointerId);
     canvas.onpointermove = event => event.buttons && this.turn(event.movementX / 100, event.movementY / 100);
