@@ -95,11 +95,11 @@ def test_names_are_forgiving(typed, name):
         ("C[n+]1ccccc1", "no carbene site"),
         ("CN1C=CN(C)C1", "no carbene site"),
         ("Cn1cc[n+](C[n+]2ccn(C)c2)c1", "2 carbene sites"),
-        ("CN1C=CN(C)C1=[Pd]=C1N(C)C=CN1C", "2 carbene sites"),
+        ("CN1C=CN(C)C1=[Pd]=C1N(C)C=CN1CC", "2 different carbenes"),
         ("CN1[C]N(CC[N+](C)(C)C)C=C1", "net charge of +1"),
         ("Cn1cc[n+](CCCS(=O)(=O)[O-])c1", "net charge of -1"),
         ("[CH2]N1[C]N(C)C=C1", "unpaired electrons"),
-        ("Cc1[c-]n(C)n[n+]1C", "mesoionic"),
+        ("Cn1c(C)[n+](C)c(C)[c-]1", "mesoionic"),
         ("*N1[C]N(C)C=C1", "cannot be calculated"),
         ("CN1[C]N(C[Fe]C)C=C1", "metal-containing"),
         ("CC(c1ccccc1)N1[C]N(C(C)c2ccccc2)C=C1", "diastereomers"),
@@ -164,7 +164,6 @@ def test_excel_table_with_a_title_and_a_bad_row(tmp_path):
         (b"name,smiles\n", "no ligands"),
         (f"name,smiles,SMILES\nA,{IME},{IET}\n".encode(), "two columns"),
         (f"name,smiles\n1,3-dimethyl,{IME}\n".encode(), "more cells than the header"),
-        (f"name,smiles\nÄ,{IME}\n".encode("cp1252"), "UTF-8"),
     ],
 )
 def test_unclear_tables_are_refused(tmp_path, content, cause):
@@ -210,7 +209,8 @@ def test_a_structure_that_lacks_hydrogens_is_not_read_as_another_ligand(tmp_path
 def test_published_structures_with_charged_groups_or_no_hydrogen(shared):
     ligands, (refusal,) = resolve(sorted((shared / "sterics/gusev/xyz").glob("*.xyz")))
     assert len({ligand.smiles for ligand in ligands}) == 21
-    assert refusal.name.endswith("L19.xyz")  # mesoionic
+    assert refusal.name.endswith("L19.xyz")
+    assert "mesoionic" in refusal.cause
 
 
 def test_a_study_and_a_list_with_commas_name_ligands_and_a_slip_is_no_smiles(reference):

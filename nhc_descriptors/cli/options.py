@@ -10,7 +10,7 @@ import typer
 from nhc_descriptors.core.errors import InputError
 
 LIGAND_HELP = (
-    "A catalogue name, a SMILES, a structure file, a table with name and smiles columns, a study or `library`."
+    "A catalogue name, a SMILES, an InChI, a drawing or structure file, a list or table, a study or `library`."
 )
 
 StudyFolder = Annotated[Path, typer.Option("--output", "-o", metavar="STUDY", help="The study folder.")]
@@ -44,12 +44,12 @@ def assignments(option: str, items: list[str] | None) -> dict[str, object]:
     return values
 
 
-def atom_numbers(items: list[str] | None) -> list[int]:
-    """``1,2,5-7`` as a list."""
-    numbers: list[int] = []
-    for part in re.findall(r"[^,\s]+", ",".join(items or ())):
-        match = re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", part)
-        if not match or int(match[2] or match[1]) < int(match[1]):
-            raise InputError(f"--exclude takes atom numbers such as 1,2,5-7, not {part!r}")
-        numbers += range(int(match[1]), int(match[2] or match[1]) + 1)
-    return numbers
+def atom_names(items: list[str] | None) -> list[str]:
+    """Split ``1,2,5-7`` or ``Cl1,C5-C9`` at the commas. A label begins with its element."""
+    from ase.data import chemical_symbols
+
+    names = re.findall(r"[^,\s]+", ",".join(items or ()))
+    for name in names:
+        if not name.capitalize().startswith((*chemical_symbols, "D", "Q", *"#0123456789")):
+            raise InputError(f"--exclude takes atom numbers such as 1,2,5-7 or labels such as Cl1, not {name!r}")
+    return names

@@ -10,6 +10,8 @@ from ase.data import atomic_masses, chemical_symbols
 
 from nhc_descriptors.core.arrays import Floats, Ints
 
+MAX_ATOMS = 5000
+
 
 @dataclass(frozen=True, eq=False)
 class Geometry:

@@ -12,7 +12,8 @@ from nhc_descriptors.core.files import PathLike
 from nhc_descriptors.core.tables.reading import read_columns
 from nhc_descriptors.core.text import listing, split_names
 from nhc_descriptors.ligands import catalogue
-from nhc_descriptors.ligands.carbene import carbene_from_mol, parse_smiles
+from nhc_descriptors.ligands.carbene import carbene_from_mol
+from nhc_descriptors.ligands.notations import parse_smiles
 
 if TYPE_CHECKING:
     import pandas as pd

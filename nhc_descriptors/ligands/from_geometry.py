@@ -1,16 +1,31 @@
-"""The NHC in a bare geometry: a free carbene, an azolium ion or any metal complex."""
+"""The NHC in a bare geometry or a crystal: a free carbene, an azolium ion or any metal complex."""
 
-from rdkit import Chem
+from functools import partial
 
-from nhc_descriptors.core.bonds import Neighbours, covalent_bonds, neighbour_lists, reachable, ring_size
+import numpy as np
+from rdkit import Chem, rdBase
+
+from nhc_descriptors.core.arrays import Ints
+from nhc_descriptors.core.bonds import IS_METAL, Neighbours, all_bonds, neighbour_lists, reachable, ring_size
+from nhc_descriptors.core.crystals import Crystal, CrystalMolecule
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.vectors import angles_around
-from nhc_descriptors.ligands.bond_orders import assign_bond_orders
-from nhc_descriptors.ligands.carbene import RING_SIZES, SATURATED_DEGREE, carbene_from_mol, the_one_site
-from nhc_descriptors.ligands.stereo import mark_stereo_from_coordinates
+from nhc_descriptors.ligands.carbene import carbene_at
+from nhc_descriptors.ligands.sites import (
+    RING_SIZES,
+    SATURATED_DEGREE,
+    Site,
+    no_site,
+    the_one_carbene,
+    without_metal_bonds,
+)
 
 _LEAST_ANGLE_SUM = {2: 145.0, 3: 342.0}  # degrees at a carbon, by its number of neighbours
+
+
+class MissingHydrogenError(InputError):
+    """The coordinates leave out hydrogen atoms of the ligand."""
 
 
 def carbene_candidates(geometry: Geometry, neighbours: Neighbours) -> list[int]:
@@ -22,14 +37,90 @@ def carbene_candidates(geometry: Geometry, neighbours: Neighbours) -> list[int]:
     ]
 
 
-def carbene_from_geometry(geometry: Geometry) -> str:
-    """The canonical carbene SMILES, with the stereochemistry that the coordinates show."""
-    neighbours = neighbour_lists(len(geometry), covalent_bonds(geometry))
-    sites = carbene_candidates(geometry, neighbours)
-    if len(sites) != 1 and 1 not in geometry.numbers:
-        raise InputError("the structure has no hydrogen atoms; add them, or give the SMILES")
-    sites += [atom for atom in range(len(geometry)) if _is_azolium_carbon(geometry, neighbours, atom)]
-    return carbene_from_mol(_free_carbene(geometry, neighbours, the_one_site(sites)))
+def carbene_from_geometry(geometry: Geometry, bonds: Ints | None = None) -> str:
+    """Return the canonical carbene SMILES, with the stereochemistry that the coordinates show.
+
+    Without ``bonds``, they are read from the distances.
+    """
+    return _carbene_among([_Piece(geometry, bonds)])
+
+
+def carbene_from_crystal(crystal: Crystal) -> str:
+    """Return the one NHC of a crystal, whatever its copies, solvent and counter-ions."""
+    return _carbene_among([_CrystalPiece(crystal, each) for each in crystal.molecules(through_metals=False)])
+
+
+class _Piece:
+    """Atoms with their bonds. ``neighbours`` leaves out the bonds to metals."""
+
+    def __init__(self, geometry: Geometry, bonds: Ints | None = None) -> None:
+        bonds = all_bonds(geometry) if bonds is None else bonds
+        self.geometry, self.bonds = geometry, bonds[(geometry.numbers[bonds] > 0).all(axis=1)]
+        self.neighbours = neighbour_lists(
+            len(geometry), self.bonds[~IS_METAL[geometry.numbers[self.bonds]].any(axis=1)]
+        )
+
+    def label(self, atom: int) -> str:
+        return self.geometry.label(atom)
+
+    def sites(self, first: int) -> list[Site]:
+        """The ligands' atoms are counted from ``first``, which tells them from those of other pieces."""
+        carbenes = carbene_candidates(self.geometry, self.neighbours)
+        salts = [atom for atom in range(len(self.geometry)) if _is_azolium_carbon(self.geometry, self.neighbours, atom)]
+        return [
+            Site(tuple(first + n for n in reachable(self.neighbours, [atom])), atom in salts, partial(self.read, atom))
+            for atom in carbenes + salts
+        ]
+
+    def read(self, site: int) -> str:
+        donors = self.bonds[IS_METAL[self.geometry.numbers[self.bonds]].any(axis=1)]
+        for atom in reachable(self.neighbours, [site]):
+            if atom != site and atom not in donors and _lacks_hydrogen(self.geometry, self.neighbours, atom):
+                raise MissingHydrogenError(f"{self.label(atom)} lacks a hydrogen atom; add it, or give the SMILES")
+        return carbene_at(self.skeleton(), site, from_coordinates=True)
+
+    def skeleton(self) -> Chem.Mol:
+        mol = Chem.RWMol()
+        for number in self.geometry.numbers.tolist():
+            mol.GetAtomWithIdx(mol.AddAtom(Chem.Atom(number))).SetNoImplicit(True)
+        for a, b in self.bonds.tolist():
+            mol.AddBond(a, b, Chem.BondType.SINGLE)
+        conformer = Chem.Conformer(len(self.geometry))
+        conformer.SetPositions(np.ascontiguousarray(self.geometry.positions, dtype=np.float64))
+        mol.AddConformer(conformer)
+        mol.UpdatePropertyCache(strict=False)
+        return mol
+
+
+class _CrystalPiece(_Piece):
+    def __init__(self, crystal: Crystal, molecule: CrystalMolecule) -> None:
+        super().__init__(molecule.geometry)
+        self.crystal, self.molecule = crystal, molecule
+
+    def label(self, atom: int) -> str:
+        return self.crystal.labels[self.molecule.sites[atom]]
+
+    def read(self, site: int) -> str:
+        self.crystal.check_order(self.molecule)
+        return super().read(site)
+
+
+def _carbene_among(pieces: list[_Piece]) -> str:
+    numbers = np.array([number for piece in pieces for number in piece.geometry.numbers])
+    starts = np.cumsum([0, *(len(piece.geometry) for piece in pieces)]).tolist()
+    sites = [site for piece, first in zip(pieces, starts, strict=False) for site in piece.sites(first)]
+    # Solvent is often refined without hydrogens, and its bare carbons would pass for carbenes.
+    sites = [site for site in sites if 1 in numbers[list(site.ligand)]] or sites
+    if len(sites) > 1 and 1 not in numbers:
+        raise MissingHydrogenError("the structure has no hydrogen atoms; add them, or give the SMILES")
+    with rdBase.BlockLogs():
+        if sites:
+            return the_one_carbene(sites)
+        everything = Chem.RWMol()
+        for piece in pieces:
+            everything.InsertMol(piece.skeleton())
+        everything.UpdatePropertyCache(strict=False)
+        raise no_site(without_metal_bonds(everything))
 
 
 def _is_azolium_carbon(geometry: Geometry, neighbours: Neighbours, atom: int) -> bool:
@@ -56,23 +147,3 @@ def _lacks_hydrogen(geometry: Geometry, neighbours: Neighbours, atom: int) -> bo
     if geometry.numbers[atom] != 6 or len(around) not in _LEAST_ANGLE_SUM:
         return False
     return sum(angles_around(x[atom], x[around])) < _LEAST_ANGLE_SUM[len(around)]
-
-
-def _free_carbene(geometry: Geometry, neighbours: Neighbours, site: int) -> Chem.Mol:
-    proton = {other for other in neighbours[site] if geometry.numbers[other] == 1}
-    index = {atom: n for n, atom in enumerate(reachable(neighbours, [site], proton))}
-    for atom in index:
-        if atom != site and _lacks_hydrogen(geometry, neighbours, atom):
-            raise InputError(f"{geometry.label(atom)} lacks a hydrogen atom; add it, or give the SMILES")
-    mol = Chem.RWMol()
-    for atom in index:
-        mol.GetAtomWithIdx(mol.AddAtom(Chem.Atom(int(geometry.numbers[atom])))).SetNoImplicit(True)
-        for other in neighbours[atom]:
-            if other < atom and other in index:
-                mol.AddBond(index[atom], index[other], Chem.BondType.SINGLE)
-    assign_bond_orders(mol, index[site])
-    conformer = Chem.Conformer(len(index))
-    conformer.SetPositions(geometry.positions[list(index)])
-    mol.AddConformer(conformer)
-    mark_stereo_from_coordinates(mol)
-    return mol

@@ -1,7 +1,9 @@
 """Ligands from whatever the user gives: names, SMILES, structure files and tables."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -10,15 +12,23 @@ from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import LIBRARY, LIBRARY_ARCHIVE, PathLike, as_list, digest, is_frame
-from nhc_descriptors.core.structure_files import MOLFILE_SUFFIXES, NON_XYZ_SUFFIXES, read_geometries, read_molfile
-from nhc_descriptors.core.tables.reading import OTHER_WORKBOOKS, TABLE_SUFFIXES, TableSource, read_columns
-from nhc_descriptors.core.text import split_names
+from nhc_descriptors.core.files import LIBRARY, LIBRARY_ARCHIVE, PathLike, as_list, digest, is_frame, read_text
+from nhc_descriptors.core.pasted_coordinates import holds_coordinates
+from nhc_descriptors.core.structure_files import NON_XYZ_SUFFIXES
+from nhc_descriptors.core.tables.reading import (
+    OTHER_WORKBOOKS,
+    TABLE_SUFFIXES,
+    Row,
+    TableSource,
+    read_columns,
+    read_table,
+)
+from nhc_descriptors.core.text import heading_key, split_names, tidy
 from nhc_descriptors.ligands import catalogue
-from nhc_descriptors.ligands.carbene import carbene_from_mol, carbene_from_smiles, parse_smiles
-from nhc_descriptors.ligands.from_geometry import carbene_from_geometry
+from nhc_descriptors.ligands.carbene import carbene_from_smiles
+from nhc_descriptors.ligands.files import NAME_HEADINGS, FileEntry, file_entries
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.ligands.stereo import mark_stereo_from_coordinates
+from nhc_descriptors.ligands.notations import parse_smiles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,10 +38,12 @@ LigandSources: TypeAlias = "LigandSource | Iterable[LigandSource]"
 
 MAX_TABLE_LIGANDS = 100_000
 _COLUMNS = {
-    "name": ("name", "ligand", "ligandname", "id", "label"),
-    "smiles": ("smiles", "metasmiles", "canonicalsmiles", "isomericsmiles", "ligandsmiles"),
+    "name": NAME_HEADINGS,
+    "smiles": ("smiles", "metasmiles", "canonicalsmiles", "isomericsmiles", "ligandsmiles", "cxsmiles", "inchi"),
 }
-_FILE_SUFFIXES = (".xyz", *NON_XYZ_SUFFIXES)
+_LIST_HEADINGS = {*_COLUMNS["name"], *_COLUMNS["smiles"], "names", "ligands", "nhc", "nhcs"}
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+_FILE_SUFFIXES = (".xyz", ".smi", ".cdxml", *NON_XYZ_SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -107,13 +119,15 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
             yield from (entry.ligand() for entry in known if entry)
         elif text in (LIBRARY, str(LIBRARY_ARCHIVE)):
             yield from (entry.ligand() for entry in catalogue.entries())
+        elif path.suffix.lower() == ".txt" and holds_coordinates(read_text(path)):
+            yield from _read_structures(path)
         elif path.suffix.lower() in TABLE_SUFFIXES + OTHER_WORKBOOKS:
             yield from _read_table(path)
         # Path.is_file raises on a SMILES that is too long to be a file's name.
         elif text and os.path.isfile(path / "descriptors.csv"):  # noqa: PTH113
             yield from _read_table(path / "descriptors.csv")
         elif path.suffix.lower() in _FILE_SUFFIXES or not isinstance(source, str) or os.path.isfile(path):  # noqa: PTH113
-            yield _read_structure(path)
+            yield from _read_structures(path)
         else:
             yield _from_text(text)
     except InputError as error:
@@ -152,27 +166,76 @@ def _named(name: str, smiles: str, where: str = "") -> Ligand | Refusal:
 
 
 def _read_table(source: TableSource) -> list[Ligand | Refusal]:
-    rows = [row for row in read_columns(source, _COLUMNS) if any(row.cells.values())]
+    rows = [row for row in _rows(source) if any(row.cells.values())]
     if not rows:
         raise InputError("the table has no ligands below its header")
-    if len(rows) > MAX_TABLE_LIGANDS:
-        raise InputError(f"{len(rows):,} ligands, over the limit of {MAX_TABLE_LIGANDS:,} in one table")
-    return [_named(row.cells["name"], row.cells["smiles"], row.where) for row in rows]
+    _check_count(len(rows))
+    return [_named(row.cells.get("name", ""), row.cells.get("smiles", ""), row.where) for row in rows]
 
 
-def _read_structure(path: Path) -> Ligand:
-    if path.suffix.lower() in MOLFILE_SUFFIXES:
-        found = {carbene_from_mol(mol) for mol in _drawn_molecules(path)}
-    else:
-        found = {carbene_from_geometry(frame) for frame in read_geometries(path)}
-    if len(found) != 1:
-        raise InputError(f"holds {len(found)} different ligands; give one file for each, or a table")
-    return Ligand(path.stem, found.pop())
+def _rows(source: TableSource) -> list[Row]:
+    """Read the names with their SMILES, or else a column of catalogue names, or one of SMILES that stands alone."""
+    try:
+        return read_columns(source, _COLUMNS)
+    except InputError:
+        if isinstance(source, Path) and source.suffix.lower() in _TEXT_SUFFIXES and (rows := _one_column(source)):
+            return rows
+        header: list[str] = []
+        with suppress(InputError):
+            header = read_table(source, {*_COLUMNS["name"], *_COLUMNS["smiles"]}, "the DataFrame").header
+        # A name must not be looked up while a column under an unknown heading gives it another structure.
+        may_give_structures = is_frame(source) or re.search("smi|inchi|structure", " ".join(header), re.IGNORECASE)
+        if len(header) < 2 or not may_give_structures:
+            for key in ("name", "smiles") if len(header) < 2 else ("name",):
+                with suppress(InputError):
+                    return read_columns(source, {key: _COLUMNS[key]})
+        raise
 
 
-def _drawn_molecules(path: Path) -> Iterator[Chem.Mol]:
-    """A molfile has its own bonds, and may be flat or leave hydrogens out."""
-    for mol in read_molfile(path):
-        if mol.GetConformer().Is3D():
-            mark_stereo_from_coordinates(mol)
-        yield mol
+def _one_column(path: Path) -> list[Row]:
+    """Read a text file with one name or SMILES on each line, with or without a heading. Any other gives no rows."""
+    lines = read_text(path).split("\n")
+    _check_count(len(lines) - lines.count(""))
+    cells = [tidy(line.strip(" \t,;").strip('"').replace("\t", ",")) for line in lines]
+    first = next((n + 1 for n, cell in enumerate(cells) if heading_key(cell) in _LIST_HEADINGS), 0)
+    rows = []
+    for number, cell in enumerate(cells[first:], start=first + 1):
+        is_structure = not catalogue.look_up(cell) and parse_smiles(cell) is not None and not cell.isalpha()
+        if re.search("[,;|]", cell) and not (is_structure or catalogue.look_up(cell)):
+            return []
+        rows.append(Row(f"{path}, row {number}", {"smiles" if is_structure else "name": cell}))
+    return rows
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_TABLE_LIGANDS:
+        raise InputError(f"{count:,} ligands, over the limit of {MAX_TABLE_LIGANDS:,} in one file")
+
+
+def _read_structures(path: Path) -> list[Ligand | Refusal]:
+    """A file of one ligand, in however many conformers, is named by its stem. Several go by their own titles."""
+    entries = file_entries(path, _check_count)
+    found = [_carbene_or_cause(entry) for entry in entries]
+    if not found:
+        raise InputError("holds no structures")
+    if len(found) == 1 and isinstance(found[0], InputError):
+        raise found[0]
+    if len(set(found)) == 1 and isinstance(found[0], str) and path.suffix.lower() != ".smi":
+        return [Ligand(path.stem, found[0])]
+    # Programs give all records one title, such as the file's name, where the user has given none.
+    is_default = len(entries) > 1 and len({entry.title for entry in entries}) == 1 and len(set(found)) > 1
+    items: list[Ligand | Refusal] = []
+    for entry, carbene in zip(entries, found, strict=True):
+        title, where = "" if is_default else entry.title, f"{path}, {entry.where}"
+        if isinstance(carbene, InputError):
+            items.append(Refusal(title, f"{carbene} ({where})") if title else Refusal(where, str(carbene)))
+        else:
+            items.append(Ligand(title, carbene) if title else unnamed(carbene))
+    return items
+
+
+def _carbene_or_cause(entry: FileEntry) -> str | InputError:
+    try:
+        return entry.read()
+    except InputError as error:
+        return error

@@ -7,10 +7,12 @@ from typing import NotRequired, TypedDict
 import numpy as np
 from ase import Atoms
 
+from nhc_descriptors.core.crystals import Crystal
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.files import PathLike
+from nhc_descriptors.core.files import PathLike, as_list
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.structure_files import read_geometries
+from nhc_descriptors.core.structure_files import frame_of, read_frames
+from nhc_descriptors.sterics.atom_names import AtomName, measured_around
 from nhc_descriptors.sterics.buried_volume import buried_octants
 from nhc_descriptors.sterics.conventions import CONVENTIONS, DBSTEP, require_radii
 from nhc_descriptors.sterics.sterimol import sterimol
@@ -19,10 +21,14 @@ _LARGEST_RADIUS = 3.5  # Å; an atom further than this from the sphere cannot ma
 
 
 class StericRecord(TypedDict):
-    """One frame's result: ``vbur`` in %, lengths in Å, frames and atoms counted from 1."""
+    """One frame's result: ``vbur`` in %, lengths in Å, frames and atoms counted from 1.
+
+    ``atom`` is the centre's label in a CIF, or else its element and number.
+    """
 
     frame: int
     center: int
+    atom: str
     radius: float
     convention: str
     vbur: float
@@ -33,17 +39,18 @@ class StericRecord(TypedDict):
 
 def measure_sterics(
     structure: PathLike | Atoms | Sequence[Atoms],
-    center: int,
+    center: AtomName,
     *,
-    exclude: Sequence[int] = (),
+    exclude: Sequence[AtomName] = (),
     radius: float = 3.5,
     convention: str = "dbstep",
-    axis: int | None = None,
+    axis: AtomName | None = None,
     atom_radii: Mapping[str, float] | None = None,
 ) -> list[StericRecord]:
     """The buried volume around atom ``center`` for each frame of a file or of ASE atoms.
 
-    Atoms are counted from 1, as on the command line. With ``axis``, Sterimol along ``center`` to that atom is
+    Atoms are counted from 1 as the file lists them, or named by their element or their label in a CIF. Of a crystal,
+    the whole molecule that holds the centre is measured. With ``axis``, Sterimol along ``center`` to that atom is
     added, always with DBSTEP's radii. ``atom_radii`` adds to or replaces the unscaled Bondi radii.
     """
     rules = CONVENTIONS.get(convention.lower())
@@ -51,34 +58,44 @@ def measure_sterics(
         raise InputError(f"unknown convention {convention!r}; choose from {', '.join(CONVENTIONS)}")
     if not 0 < radius <= 100:
         raise InputError(f"the radius must be above 0 and at most 100 Å, not {radius}")
-    left_out = [atom - 1 for atom in exclude]
     records = []
-    for frame, geometry in enumerate(_frames(structure), start=1):
-        for atom in (center, *exclude, *([] if axis is None else [axis])):
-            if not 1 <= atom <= len(geometry):
-                raise InputError(f"there is no atom {atom} in frame {frame}: atoms count from 1 to {len(geometry)}")
-        offsets = geometry.positions - geometry.positions[center - 1]
+    for number, frame in enumerate(_frames(structure), start=1):
+        try:
+            measured = measured_around(frame, center)
+            middle, towards = measured.atom(center), None if axis is None else measured.atom(axis)
+            left_out = [atom for name in as_list(exclude) for atom in measured.atoms(name)]
+        except InputError as error:
+            raise InputError(f"frame {number}: {error}") from None
+        geometry, site = measured.geometry, measured.sites[middle]
+        offsets = geometry.positions - geometry.positions[middle]
         radii = rules.radii(geometry.numbers, atom_radii)
-        radii[left_out if rules.counts_centre else [*left_out, center - 1]] = 0.0
+        radii[left_out if rules.counts_centre else [*left_out, middle]] = 0.0
         if np.isnan(radii.sum()):
             radii[np.isnan(radii) & (np.linalg.norm(offsets, axis=1) > radius + rules.scale * _LARGEST_RADIUS)] = 0.0
             require_radii(geometry.numbers, radii)
         vbur = float(buried_octants(offsets, radii, [radius]).sum()) / 8
-        record = StericRecord(frame=frame, center=center, radius=radius, convention=convention.lower(), vbur=vbur)
-        if axis is not None:
+        record = StericRecord(
+            frame=number,
+            center=site + 1,
+            atom=measured.listed.label(site),
+            radius=radius,
+            convention=convention.lower(),
+            vbur=vbur,
+        )
+        if towards is not None:
             radii = DBSTEP.radii(geometry.numbers, atom_radii)
             radii[left_out] = 0.0
-            if not offsets[axis - 1].any() or not radii.any():
+            if not offsets[towards].any() or not radii.any():
                 raise InputError("Sterimol needs an axis atom other than the centre, and an atom that counts")
-            widths = sterimol(offsets, require_radii(geometry.numbers, radii), offsets[axis - 1])
+            widths = sterimol(offsets, require_radii(geometry.numbers, radii), offsets[towards])
             record["sterimol_L"], record["sterimol_B1"], record["sterimol_B5"] = widths
         records.append(record)
     return records
 
 
-def _frames(structure: PathLike | Atoms | Sequence[Atoms]) -> list[Geometry]:
+def _frames(structure: PathLike | Atoms | Sequence[Atoms]) -> list[Geometry | Crystal]:
     if isinstance(structure, Atoms):
-        return [Geometry.from_atoms(structure)]
+        return [frame_of(structure)]
     if isinstance(structure, Sequence) and not isinstance(structure, str):
-        return [Geometry.from_atoms(atoms) for atoms in structure]
-    return read_geometries(Path(structure))
+        return [frame_of(atoms) for atoms in structure]
+    return read_frames(Path(structure))
