@@ -1,6 +1,8 @@
 """A level of theory, as an output states it."""
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -44,6 +46,27 @@ class Level:
         return (self.method, self.basis) == (scf.method, scf.basis) and (
             self.solvent == scf.solvent or (self.solvent == "cosmo" and scf.solvent.startswith("cosmo"))
         )
+
+
+def distinct_names(found: Iterable[Level | None]) -> tuple[dict[Level, str], dict[str, Level]]:
+    """Return each level's name, and each name's level with all the settings that were seen under it.
+
+    Of two levels with one name and other settings, the rarer one's name says how it differs.
+    """
+    counts = Counter(filter(None, found))
+    variants: dict[str, list[str]] = defaultdict(list)
+    names: dict[Level, str] = {}
+    levels: dict[str, Level] = {}
+    for level in sorted(counts, key=lambda level: (-counts[level], repr(level))):
+        namesakes = variants[level.name]
+        name = next((name for name in namesakes if not level.disagreements(levels[name])), None)
+        if name is None:
+            differences = [part for other in namesakes for pair in level.disagreements(levels[other]) for part in pair]
+            namesakes.append(name := slug("-".join([level.name, *dict.fromkeys(differences)])))
+        known = levels.get(name, level)
+        names[level] = name
+        levels[name] = replace(known, settings=tuple((dict(known.settings) | dict(level.settings)).items()))
+    return names, levels
 
 
 def slug(text: str) -> str:

@@ -80,6 +80,8 @@ class Record:
     orbital_stamp: str = ""
     #: What was left out, and why.
     notes: tuple[str, ...] = ()
+    #: Whether a later job in the same file went on to optimise this geometry.
+    superseded: bool = False
 
     def completed_by(self, other: "Record") -> Self:
         """This record, with what only the other one states."""

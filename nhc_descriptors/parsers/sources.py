@@ -24,7 +24,7 @@ from nhc_descriptors.parsers.turbomole.runs import has_banner
 from nhc_descriptors.parsers.xtb import read_xtb
 
 #: Raise when a change to a parser changes what it gives. Stored readings are then not reused.
-PARSER_VERSION = 1
+PARSER_VERSION = 2
 ORBITAL_FILES = ("mos", "alpha", "beta")
 
 _HEAD = 200_000  # characters in which a program has to name itself; a job script may print before it
@@ -177,5 +177,8 @@ def _nothing_found(source: Source, kinds: dict[str, Texts]) -> list[Refused]:
     refused += [Refused(path, "CREST's log is here, but not its crest_conformers.xyz") for path in kinds["crest_log"]]
     if source.named and not refused:
         path = str(Path(source.folder, source.files[0][0]))
-        refused.append(Refused(path, "holds no result of TURBOMOLE, COSMOtherm, Gaussian, ORCA, xtb or CREST"))
+        cause = "holds no result of TURBOMOLE, COSMOtherm, Gaussian, ORCA, xtb or CREST"
+        if plain_name(path).endswith((".fchk", ".fch", ".chk")):
+            cause = "a checkpoint file need not state its solvent or dispersion correction; give the job's log"
+        refused.append(Refused(path, cause))
     return refused

@@ -76,7 +76,7 @@ def section(text: str, marker: str, end: str, last: bool = True) -> str:
     return text[start + len(marker) : stop] if stop >= 0 else ""
 
 
-def geometry_of(symbols: Sequence[str], coordinates: Sequence[Sequence[str]], unit: float) -> Geometry:
+def geometry_of(symbols: Sequence[str], coordinates: Sequence[Sequence[str]] | Floats, unit: float) -> Geometry:
     """``unit`` is the coordinates' unit in Å."""
     if not 0 < len(symbols) <= MAX_ATOMS:
         raise OutputError(f"holds {len(symbols)} atoms, where 1 to {MAX_ATOMS} are read")

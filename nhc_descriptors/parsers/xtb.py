@@ -20,6 +20,7 @@ from nhc_descriptors.parsers.text import (
     REAL,
     by_atom,
     checked_charges,
+    geometry_of,
     line_after,
     optional,
     read_output,
@@ -32,7 +33,8 @@ from nhc_descriptors.parsers.turbomole.data_groups import read_coord
 
 _FAILURES = (
     (r"FAILED TO CONVERGE GEOMETRY", "the optimisation did not converge"),
-    (r"convergence criteria cannot be satisfied|SCF not converged|did not converge", "the SCF did not converge"),
+    (r"convergence criteria cannot be satisfied|SCF not converged|iterator did not conv", "the SCF did not converge"),
+    (r"Geometry optimization (failed|did not converge)", "the optimisation did not converge"),
     (r"\[ERROR\]|abnormal termination", "xtb ended with an error"),
     (
         r"program call.* --?(vip|vea|vipea|vfukui|vomega|md|omd|metadyn|path|oniom)\b",
@@ -83,6 +85,8 @@ def _record(path: str, text: str, optimised: Geometry | None) -> Record:
     found: dict[str, Any] = {}
     if geometry is None:
         with optional("geometry", notes):
+            if "final structure:" in text:
+                raise OutputError("its final structure is not in the XYZ, MOL, PDB or TURBOMOLE format")
             geometry = _verified(_input_structure(path, text), properties)
     if geometry:
         with optional("mulliken charges", notes):
@@ -126,13 +130,26 @@ def _level(text: str) -> Level:
 
 
 def _structure(text: str) -> Geometry | None:
-    """The first one, in XYZ or TURBOMOLE's format."""
+    """Return the first one. xtb prints a structure in the format that its input had."""
     with suppress(InputError, OutputError, ValueError):
         if "$coord" in text:
             return read_coord(text[text.index("$coord") :])
+        if "\nM  END" in text or re.search(r"^(ATOM  |HETATM)", text, re.MULTILINE):
+            return _mol_or_pdb(text)
         lines = text.lstrip().split("\n")
         return xyz_frames("\n".join(lines[: int(lines[0]) + 2]), Path())[0][0]
     return None
+
+
+def _mol_or_pdb(text: str) -> Geometry | None:
+    from rdkit import Chem, rdBase
+
+    read = Chem.MolFromMolBlock if "\nM  END" in text else Chem.MolFromPDBBlock
+    with rdBase.BlockLogs():
+        molecule = read(text, sanitize=False, removeHs=False)
+    if molecule is None:
+        return None
+    return geometry_of([atom.GetSymbol() for atom in molecule.GetAtoms()], molecule.GetConformer().GetPositions(), 1.0)
 
 
 def _input_structure(path: str, text: str) -> Geometry | None:

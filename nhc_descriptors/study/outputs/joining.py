@@ -69,7 +69,11 @@ def join(reading: Reading) -> tuple[Groups, list[Refused]]:
     """The groups, and what belongs to none."""
     groups, homeless = Groups(), []
     for record in reading.records:
-        if record.geometry and record.level and (group := groups.find(record.geometry, add=True)):
+        if record.superseded:
+            homeless.append(
+                Refused(record.path, "a later step of this file optimises its geometry further", stale=True)
+            )
+        elif record.geometry and record.level and (group := groups.find(record.geometry, add=True)):
             group.records.append(record)
         elif not record.cosmo_rs:
             homeless.append(

@@ -2,10 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.parsers.level import Level, slug
+from nhc_descriptors.parsers.level import distinct_names, slug
 from nhc_descriptors.parsers.record import Record
 from nhc_descriptors.study.manifest import Parsed
 from nhc_descriptors.study.outputs.joining import Group
@@ -15,28 +14,11 @@ UNKNOWN_GEOMETRY_LEVEL = "as given"
 
 
 class LevelNames:
-    """Names each level. Of two with one name and other settings, the rarer one's name says how it differs."""
+    """The name of each level among the groups' records."""
 
     def __init__(self, groups: Sequence[Group]) -> None:
-        counts = Counter(record.level for group in groups for record in group.records if record.level)
-        variants: dict[str, list[tuple[str, Level]]] = defaultdict(list)
-        self._names: dict[Level, str] = {}
-        #: Each name's level, with all the settings that were seen under it.
-        self.levels: dict[str, Level] = {}
-        for level in sorted(counts, key=lambda level: (-counts[level], repr(level))):
-            namesakes = variants[level.name]
-            place = next(
-                (n for n, (_, known) in enumerate(namesakes) if not level.disagreements(known)), len(namesakes)
-            )
-            if place == len(namesakes):
-                differences = [part for _, known in namesakes for pair in level.disagreements(known) for part in pair]
-                namesakes.append((slug("-".join([level.name, *dict.fromkeys(differences)])), level))
-            name, known = namesakes[place]
-            namesakes[place] = (
-                name,
-                replace(known, settings=tuple((dict(known.settings) | dict(level.settings)).items())),
-            )
-            self._names[level], self.levels[name] = namesakes[place]
+        #: ``levels`` holds each name's level, with all the settings that were seen under it.
+        self._names, self.levels = distinct_names(record.level for group in groups for record in group.records)
 
     def of(self, record: Record) -> str:
         assert record.level

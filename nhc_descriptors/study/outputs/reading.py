@@ -14,6 +14,7 @@ from nhc_descriptors.core.files import PathLike, as_list
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import AU_TO_DEBYE
 from nhc_descriptors.parsers.discovery import Source, find_sources
+from nhc_descriptors.parsers.level import distinct_names
 from nhc_descriptors.parsers.record import Record
 from nhc_descriptors.parsers.sources import read_source
 from nhc_descriptors.parsers.text import optional
@@ -45,6 +46,10 @@ def read(paths: PathLike | Iterable[PathLike], *, ibo: bool = True, jobs: int | 
         raise InputError(
             f"{', '.join(map(str, given))}: no output of TURBOMOLE, COSMOtherm, Gaussian, ORCA, xtb or CREST"
         )
+    names, _ = distinct_names(record.get("level") for record in found.records)
+    for record in found.records:
+        if "level" in record:
+            record["level"] = names[record["level"]]
     return found
 
 
@@ -78,7 +83,8 @@ def _with_ibo(record: Record) -> Record:
 
 def _plain(record: Record) -> dict[str, Any]:
     fields: dict[str, Any] = {"path": record.path, "program": record.program, "version": record.version}
-    fields["level"] = record.level and record.level.name
+    fields["level"] = record.level  # it is named once all levels are known
+    fields["superseded"] = record.superseded or None
     fields |= {name: getattr(record, name) for name in _AS_THEY_ARE}
     if record.dipole is not None:
         fields["dipole_debye"] = AU_TO_DEBYE * math.hypot(*record.dipole)
