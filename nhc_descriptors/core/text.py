@@ -26,6 +26,10 @@ def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
+def heading_words(heading: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", heading.casefold()))
+
+
 def listing(names: Iterable[str], most: int = 12) -> str:
     """Names for a message."""
     names = list(names)

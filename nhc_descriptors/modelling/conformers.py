@@ -10,7 +10,7 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables.reading import TableSource, read_table
 from nhc_descriptors.modelling.model_file import MODELS, Model
 from nhc_descriptors.modelling.reading import headings
-from nhc_descriptors.modelling.reading.numbers import NumberReader
+from nhc_descriptors.modelling.reading.numbers import read_numbers
 
 COLUMNS = ["model", "ligand", "species", "conformer", "condition", "prediction"]
 _STATISTICS = ("mean", "min", "max", "boltz")
@@ -41,8 +41,7 @@ class Conformers:
             raise InputError(f"{self.source}: holds none of the descriptors, named species__quantity__statistic")
         frame = pd.DataFrame(links, columns=["species", "column", "place", "statistic", "sign", "delta"])
         used = [*frame["place"].unique(), table.require("weight")]
-        reader = NumberReader(table, used)
-        self._values = np.column_stack([reader.read(n) for n in used])
+        self._values, _ = read_numbers(table, used)
         frame["place"] = pd.factorize(frame["place"])[0]
         self._links = {
             str(species): part.iloc[:, 1:].to_numpy(dtype=int).T for species, part in frame.groupby("species")

@@ -16,7 +16,7 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, is_frame, read_text
 from nhc_descriptors.core.tables.table import MAX_CELLS, MAX_TEXT_BYTES, Table, check_size
 from nhc_descriptors.core.tables.workbooks import sheets_of
-from nhc_descriptors.core.text import heading_key, tidy, unescaped
+from nhc_descriptors.core.text import heading_key, heading_words, listing, tidy, unescaped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,9 @@ def read_table(source: TableSource, headings: Collection[str], name: str, sheet:
 
     The header is the first full row with one of ``headings`` (as `heading_key` gives them), or else the first of text.
     """
-    table = _read(source, name, lambda top: _likely_header(top, headings), "with two or more columns", sheet)
+    table = _read(
+        source, name, lambda top: _likely_header(top, headings), "with two or more columns, such as 'ligand'", sheet
+    )
     if not len(table):
         raise InputError(f"{table.source}: the table has no rows below its header")
     return table
@@ -117,7 +119,10 @@ def _likely_header(top: list[list[str]], headings: Collection[str]) -> _Header |
     known = place is not None
     if place is None:
         place = full[0]
-        if top[place][0] and 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in top[place]) >= len(top[place]):
+        # Numbers can be headings, as in "NHC salt, 25, 60", if the first cell is one and not just a name.
+        own = heading_words(top[place][0]).difference(*(heading_words(row[0]) for row in top[place + 1 :]))
+        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in top[place])
+        if top[place][0] and 2 * numbers >= len(top[place]) and own.isdisjoint(headings):
             return None
     return _Header(known, sum(len(cells) == len(top[place]) for cells in top[place:]), place)
 
@@ -138,8 +143,9 @@ def _read(
         raise InputError(f"{path}: this workbook format is not read; save it as .xlsx or CSV")
     readings = sheets_of(path, sheet) if path.suffix.lower() in EXCEL_SUFFIXES else _text_readings(path)
     found: dict[str, tuple[_Header, list[_Line], Iterator[_Line], int]] = {}
-    unreadable = None
+    unreadable, places = None, []
     for place, grid, count in readings:
+        places.append(place)
         lines = _filled_lines(place, grid)
         try:
             top = list(islice(lines, _HEADER_WITHIN))
@@ -153,15 +159,17 @@ def _read(
         raise unreadable or InputError(f"{path}: no header row {wanted}")
     sources = [place for place in found if found[place][0].known] or list(found)
     if len(sources) > 1:
-        raise InputError(f"{' and '.join(sources)} each hold such a table; keep one, or save one as CSV")
+        raise InputError(
+            f"{' and '.join(sources)} each hold such a table; keep one, save one as CSV, or for a screen name one with --sheet"
+        )
     header, top, rest, count = found[sources[0]]
-    above = top[header.place - 1] if header.place else _Line(-1, [])
-    adjacent = above.cells if above.number + 1 == top[header.place].number else []
-    return _table(sources[0], top[header.place].cells, chain(top[header.place + 1 :], rest), count, adjacent)
+    table = _table(sources[0], top[: header.place + 1], chain(top[header.place + 1 :], rest), count)
+    others = [place for place in places if place != sources[0]]
+    return table.noting(f"Other sheets were left out: {listing(others)}.") if others else table
 
 
-def _table(source: str, header: list[str], lines: Iterable[_Line], most: int, above: list[str]) -> Table:
-    numbers: list[int] = []
+def _table(source: str, top: list[_Line], lines: Iterable[_Line], most: int) -> Table:
+    header, numbers, repeats = top[-1].cells, [], []
     width = len(header)
     # A quarter of the memory that Python's strings would take, and with each column in one piece.
     grid = np.empty((min(most, MAX_CELLS // width), width), np.dtypes.StringDType(), order="F")
@@ -171,17 +179,19 @@ def _table(source: str, header: list[str], lines: Iterable[_Line], most: int, ab
                 f"{source}, row {number}: more cells than the header has; "
                 "put quotes around text that holds the separator"
             )
-        if cells != header:
+        if cells[:width] + [""] * (width - len(cells)) == header:
+            repeats.append(number)
+        else:
             numbers.append(number)
             check_size(source, len(numbers), len(numbers) * width)
             grid[len(numbers) - 1, : len(cells)] = cells[:width]
-    columns = list(grid[: len(numbers)].T)
-    return Table(source, list(map(unescaped, header)), columns, numbers, (above + [""] * width)[:width])
+    above = [(line.cells + [""] * width)[:width] for line in top[:-1]]
+    return Table(source, list(map(unescaped, header)), list(grid[: len(numbers)].T), numbers, above, repeats)
 
 
-def _filled_lines(source: str, grid: Iterable[list[str]]) -> Iterator[_Line]:
+def _filled_lines(source: str, grid: Iterable[tuple[int, list[str]]]) -> Iterator[_Line]:
     try:
-        for number, raw in enumerate(grid, start=1):
+        for number, raw in grid:
             cells = raw if _is_tidy("".join(raw)) else [cell if _is_tidy(cell) else tidy(cell) for cell in raw]
             if any(cells):
                 yield _Line(number, cells)
@@ -193,10 +203,11 @@ def _is_tidy(text: str) -> bool:
     return " " not in text and text.isprintable()
 
 
-def _text_readings(path: Path) -> Iterator[tuple[str, Iterable[list[str]], int]]:
-    text = read_text(path, MAX_TEXT_BYTES)
-    count, separators = text.count("\n") + 1, list(filter(text.__contains__, _SEPARATORS))
+def _text_readings(path: Path) -> Iterator[tuple[str, Iterable[tuple[int, list[str]]], int]]:
+    # A spreadsheet saves its empty formatted rows too, which must not count towards a limit.
+    text, empty = re.subn(f"\n[{_SEPARATORS} ]*(?![^\n])", "\n", read_text(path, MAX_TEXT_BYTES))
+    count, separators = text.count("\n") + 1 - empty, list(filter(text.__contains__, _SEPARATORS))
     check_size(str(path), count, max(map(text.count, separators), default=0))
     for separator in separators:
         lines = map(re.Match.group, re.finditer(".*\n?", text))  # StringIO would copy it at four bytes a character
-        yield str(path), csv.reader(lines, delimiter=separator, skipinitialspace=True), count
+        yield str(path), enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), start=1), count

@@ -25,8 +25,11 @@ class Table:
     header: list[str]
     columns: list[NDArray[Any]]
     lines: Sequence[int]
-    #: The row just over the header, which may group its columns.
-    above: list[str] = field(default_factory=list)
+    #: The rows over the header, which may be titles or group its columns.
+    above: list[list[str]] = field(default_factory=list)
+    #: The lines on which the header stands again.
+    repeated_headers: Sequence[int] = ()
+    notes: Sequence[str] = ()
     _numbers: dict[int, Floats | None] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -49,8 +52,28 @@ class Table:
             self, columns=[column[rows] for column in self.columns], lines=np.array(self.lines)[rows].tolist()
         )
 
-    def where(self, row: int) -> str:
-        return f"{self.source}, row {self.lines[row]}"
+    def stacked(self, parts: list[list[tuple[str, list[str]]]]) -> Self:
+        """Return a table of these parts, one below the other. Each lists headings with a cell for each present row."""
+        columns: dict[tuple[str, int], NDArray[Any]] = {}
+        for place, part in enumerate(parts):
+            for n, (name, cells) in enumerate(part):
+                key = name, sum(other == name for other, _ in part[:n])
+                if key not in columns:
+                    columns[key] = np.full((len(parts), len(self)), "", dtype=object)
+                columns[key][place] = cells
+        header, lines = [name for name, _ in columns], [*self.lines] * len(parts)
+        return replace(self, header=header, columns=[column.ravel() for column in columns.values()], lines=lines)
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=[*self.notes, f"{self.source}: {note}"])
+
+    def filled(self) -> Mask:
+        """Return whether each cell holds anything, by row and column."""
+        return np.array([column != "" for column in self.columns]).T
+
+    def where(self, row: int, column: int | None = None) -> str:
+        heading = "" if column is None else self.header[column]
+        return f"{self.source}, row {self.lines[row]}" + (f", column {heading!r}" if heading else "")
 
     def find(self, *headings: str) -> int | None:
         """The column under the first of these headings that is there, whatever its case and punctuation."""

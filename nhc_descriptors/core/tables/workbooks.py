@@ -11,20 +11,23 @@ from nhc_descriptors.core.files import MAX_FILE_BYTES, check_readable
 from nhc_descriptors.core.tables.table import check_size
 from nhc_descriptors.core.text import listing
 
+_RAISED = str.maketrans("0123456789abcdefgh", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠᵍʰ")
+_LAST_ROW = 2**20
 
-def sheets_of(path: Path, only: str | None) -> Iterator[tuple[str, Iterable[list[str]], int]]:
-    """Each sheet's name for messages, its rows of text, and their number."""
+
+def sheets_of(path: Path, only: str | None) -> Iterator[tuple[str, Iterable[tuple[int, list[str]]], int]]:
+    """Yield each sheet's name for messages, its rows of text with their numbers, and how many those are."""
     check_readable(path)
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
                 raise InputError(f"{path}: over the limit of {MAX_FILE_BYTES // 10**6} MB when unzipped; save as CSV")
-        sheets = _workbook_cells(path, results=False)
-        if any(cell.startswith("=") for rows in sheets.values() for row in rows for cell in row):
-            # A formula without a stored result stays as its text, so that it never passes for an empty cell.
-            for name, rows in _workbook_cells(path, results=True).items():
-                pairs = zip(rows, sheets[name], strict=True)
-                sheets[name] = [[a or b for a, b in zip(*pair, strict=True)] for pair in pairs]
+            sheets = _workbook_cells(path, archive, results=False)
+            if any(cell.startswith("=") for rows in sheets.values() for row in rows.values() for cell in row):
+                # A formula without a stored result stays as its text, so that it never passes for an empty cell.
+                for name, rows in _workbook_cells(path, archive, results=True).items():
+                    for n, row in rows.items():
+                        sheets[name][n][: len(row)] = [a or b for a, b in zip(row, sheets[name][n], strict=False)]
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, XML or openpyxl
@@ -32,24 +35,35 @@ def sheets_of(path: Path, only: str | None) -> Iterator[tuple[str, Iterable[list
     if only is not None and only not in sheets:
         raise InputError(f"{path}: no sheet {only!r}; it has {listing(sheets)}")
     for name, rows in sheets.items():
-        if only in (None, name):
-            width = max(map(len, rows), default=0)
-            yield f"{path}, sheet {name}", (row + [""] * (width - len(row)) for row in rows), len(rows)
+        if rows and only in (None, name):
+            width = max(map(len, rows.values()))
+            yield f"{path}, sheet {name}", ((n, row + [""] * (width - len(row))) for n, row in rows.items()), len(rows)
 
 
-def _workbook_cells(path: Path, results: bool) -> dict[str, list[list[str]]]:
+def _workbook_cells(path: Path, archive: zipfile.ZipFile, results: bool) -> dict[str, dict[int, list[str]]]:
+    """Return the rows that show something, by sheet and number. Each cell of a merged range has the range's text."""
     import openpyxl
 
-    sheets: dict[str, list[list[str]]] = {}
+    sheets: dict[str, dict[int, list[str]]] = {}
     cells = 0
     with path.open("rb") as file:
-        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=results).worksheets:
+        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=results, rich_text=True).worksheets:
             sheet.reset_dimensions()  # some programs store wrong ones
-            rows = sheets[sheet.title] = []
-            for row in sheet.iter_rows():
-                rows.append(list(map(_shown, row)))
-                cells += len(row)
-                check_size(str(path), len(rows), cells)
+            rows = sheets[sheet.title] = {}
+            for number, row in enumerate(sheet.iter_rows(), start=1):
+                if shown := "\0".join(map(_shown, row)).rstrip("\0"):
+                    rows[number] = shown.split("\0")
+                    cells += len(rows[number])
+                check_size(str(path), len(rows) if number <= _LAST_ROW else number, cells)
+            # The read-only mode of openpyxl, which keeps large files cheap, does not list merged ranges.
+            for merged in re.findall(rb"mergeCell\s+ref=.(\w+:\w+)", archive.read(sheet._worksheet_path)):
+                left, top, right, bottom = openpyxl.utils.range_boundaries(merged.decode())
+                first = rows.get(top, [])
+                if any(first[left - 1 : left]) and sum(map(bool, first)) > 1:  # a title stays one cell
+                    check_size(str(path), 0, cells := cells + right * (bottom - top + 1))
+                    for kept in filter(None, map(rows.get, range(top, min(bottom, _LAST_ROW) + 1))):
+                        kept += [""] * (right - len(kept))
+                        kept[left - 1 : right] = [first[left - 1]] * (right - left + 1)
     return sheets
 
 
@@ -58,4 +72,7 @@ def _shown(cell: Any) -> str:
         return " " if getattr(cell, "data_type", "") == "str" else ""  # a formula whose result is empty text
     if isinstance(cell.value, int | float) and "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
         return f"{100 * cell.value:.15g}%"  # Excel stores 45 % as 0.45
+    if isinstance(cell.value, list) and not str(cell.value)[:1].isalpha():  # a raised footnote mark is no digit
+        raised = (hasattr(run, "font") and run.font.vertAlign == "superscript" for run in cell.value)
+        return "".join(str(run).translate(_RAISED if up else {}) for run, up in zip(cell.value, raised, strict=True))
     return str(cell.value)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -13,11 +13,11 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE, library_or
 from nhc_descriptors.core.tables.reading import TableSource, read_table
 from nhc_descriptors.core.tables.table import Table
-from nhc_descriptors.core.text import listing
+from nhc_descriptors.core.text import heading_key, listing
 from nhc_descriptors.modelling.reading import headings
-from nhc_descriptors.modelling.reading.margins import without_margins
+from nhc_descriptors.modelling.reading.arrangement import without_margins
 from nhc_descriptors.modelling.reading.names import match
-from nhc_descriptors.modelling.reading.numbers import NumberReader, is_number, is_numeric
+from nhc_descriptors.modelling.reading.numbers import is_numeric, read_numbers, typed_number
 
 FINGERPRINT = "meta__fingerprint"
 _SHORTEST_COUNTER = 10
@@ -45,12 +45,15 @@ def descriptor_file(source: TableSource) -> TableSource:
     return path / "descriptors.csv" if is_folder else path
 
 
-def ligand_facts(table: Table, ligands: Sequence[str]) -> dict[str, dict[str, str]]:
+def ligand_facts(table: Table, ligands: Sequence[str], skip: Container[int] = ()) -> dict[str, dict[str, str]]:
     """What a table says of each row's ligand: by kind, then by name. A row without a ligand is passed over."""
-    facts = {}
+    facts: dict[str, dict[str, str]] = {}
     for kind, names in headings.FACTS.items():
-        if (column := table.find(*names)) is not None:
-            facts[kind] = {name: text for name, text in zip(ligands, table.text(column), strict=True) if name and text}
+        if (column := table.find(*names)) is not None and column not in skip:
+            known = facts[kind] = {}
+            for row, (name, text) in enumerate(zip(ligands, table.text(column), strict=True)):
+                if name and text and known.setdefault(name, text) != text:
+                    raise InputError(f"{table.where(row)}: {name!r} has another {kind} above; give each its own name")
     return facts
 
 
@@ -65,9 +68,9 @@ def read_descriptors(
 
     Bookkeeping, text and yields are never descriptors. A table whose fingerprint is not ``method`` is refused.
     """
-    notes: list[str] = []
-    table = without_margins(read_table(descriptor_file(source), headings.LIGAND, "the descriptor table"), notes)
+    table = without_margins(read_table(descriptor_file(source), headings.LIGAND, "the descriptor table"))
     table, name_column, ligands = _ligand_names(table)
+    notes = list(table.notes)
     fingerprint = _fingerprint(table)
     if method and fingerprint != method:
         has = f"the fingerprint {fingerprint}" if fingerprint else f"no {FINGERPRINT} column"
@@ -76,17 +79,15 @@ def read_descriptors(
             f"{method}; compute these ligands with that table's workflow and release"
         )
     columns = _needed(table, exactly) if exactly else _features(table, name_column, only, ignore, notes)
-    reader = NumberReader(table, columns)
-    values = np.column_stack([reader.read(column) for column in columns])
-    if bounds := [text for text, value in reader.interpreted.items() if value == value]:
+    values, interpreted = read_numbers(table, columns)
+    if bounds := [text for text, value in interpreted.items() if value == value]:
         notes.append(f"In the descriptors, bounds were read as their numbers: {listing(bounds)}.")
     names = list(exactly or (table.header[column] for column in columns))
     if (complete := table.find("meta__complete")) is not None:
         marks = zip(ligands, table.text(complete), strict=True)
         if lacking := [name for name, mark in marks if mark.casefold() == "false"]:
             notes.append(f"Some calculations are missing, so their values may change: {listing(lacking, 100)}.")
-    facts = ligand_facts(table, ligands)
-    return DescriptorTable(table.source, ligands, names, values, facts, fingerprint, notes)
+    return DescriptorTable(table.source, ligands, names, values, ligand_facts(table, ligands), fingerprint, notes)
 
 
 def _ligand_names(table: Table) -> tuple[Table, int, list[str]]:
@@ -96,7 +97,7 @@ def _ligand_names(table: Table) -> tuple[Table, int, list[str]]:
     if column is None:
         raise InputError(f"{table.source}: no column of ligand names; head one 'ligand'")
     names = table.text(column)
-    if len(names) > 1 and not names[0] and not any(map(is_number, table.row(0))):  # a row of units
+    if len(names) > 1 and not names[0] and not any(map(typed_number, table.row(0))):  # a row of units
         table, names = table.only(slice(1, None)), names[1:]
     if "" in names:
         raise InputError(f"{table.where(names.index(''))}: no ligand name")
@@ -129,9 +130,10 @@ def _features(table: Table, names: int, only: Sequence[str], ignore: Sequence[st
     for n, name in enumerate(table.header):
         if n == names or name not in wanted or name.casefold().startswith("meta__"):
             continue
-        outcome = headings.is_yield(name) or headings.is_conversion(name)
-        doubtful = name not in only and (headings.is_bookkeeping(name) or _counts_rows(table, n))
-        if outcome or doubtful or not is_numeric(table, n):
+        is_result = headings.OUTCOME.search(name) and "__" not in name and heading_key(name) != "area"
+        is_note = headings.is_bookkeeping(name) or heading_key(name) in (*headings.METHOD, "sd", "std", "sem", "error")
+        doubtful = name not in only and (is_result or is_note or _counts_rows(table, n))
+        if headings.YIELD.search(name) or headings.CONVERSION.search(name) or doubtful or not is_numeric(table, n):
             passed += [name] if name else []
         else:
             columns.append(n)

@@ -5,8 +5,8 @@ import re
 from nhc_descriptors.core.text import heading_key
 
 LIGAND = (
-    *("ligand", "ligandname", "ligands", "nhc", "catalyst", "precatalyst", "catalystname", "complex", "phosphine"),
-    *("name", "compound", "ligandid", "catalystid", "label", "id"),
+    *("ligand", "ligandname", "ligands", "nhc", "carbene", "azolium", "catalyst", "precatalyst", "catalystname"),
+    *("complex", "phosphine", "name", "compound", "ligandid", "catalystid", "label", "id"),
 )
 #: What a table may say about a ligand beside its descriptors.
 FACTS = {
@@ -15,72 +15,62 @@ FACTS = {
     "wingtip": ("metawingtip", "wingtip", "wingtips", "rgroup"),
 }
 CONDITION = ("condition", "conditions", "reactionconditions", "conditionname", "conditionid")
-REPLICATE = ("replicate", "rep", "repeat", "run", "trial", "duplicate", "plate")
+REPLICATE = ("replicate", "rep", "repeat", "run", "trial", "duplicate", "replicateno", "replicateid", "runno")
 METHOD = ("method", "platingmethod", "protocol", "analyticalmethod")
+#: The headings given to the titles between a screen's rows, with a repeated header below them and without one.
+BLOCK, SUBHEADING = "block title", "subheading"
 
-_BOOKKEEPING = {
-    *("index", "level0", "idx", "no", "nr", "num", "number", "entry", "row", "col", "column", "well", "vial", "order"),
-    *("position", "cas", "casno", "casnumber", "cid", "inchikey", "date", "batch", "lot", "operator", "chemist"),
-    *("note", "notes", "comment", "comments", "remarks", "ref", "reference", "sample", "experiment", "exp", "year"),
-    *("set", "fold", "price", "cost", "sd", "std", "stdev", "sem", "error", "barcode", "notebook", "timestamp"),
-    *LIGAND,
-    *REPLICATE,
-    *METHOD,
-    *(heading for headings in FACTS.values() for heading in headings),
-}
-_NUMBERED = re.compile(
-    r"(unnamed|split)\d*|(ligand|catalyst|compound|entry|sample|plate|run|well|row)(no|nr|number|index)"
+
+def _words(alone: str, anywhere: str = "$^") -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{alone})(?![a-z])|{anywhere}", re.IGNORECASE)
+
+
+#: A number or code that only identifies its row.
+SERIAL = re.compile(
+    r"(?i:^(index|level.?0|idx|entry|well|vial|order|position|sample|exp|experiment|barcode|label|id|timestamp|"
+    r"notebook|unnamed[\W\d]*)?[\W_]*(no|nr|num|number|index)?\W*$|^id[\W_]|[\W_]c?id$)|[a-z]I[Dd]$"
 )
-_IDENTIFIER = re.compile(r"(?i:^meta__|^id[\W_]|[\W_]c?id$)|[a-z]I[Dd]$")
-_VARIABLE = re.compile(
-    r"solvent|base|temp|time|conc|substrate|additive|loading|equiv|electrophile|nucleophile|halide|amine|boronic|"
-    r"reagent|reaction|pressure|atmosphere|metal|oxidant|reductant|^t[ckh]?$|^ph$"
+_BOOKKEEPING = re.compile(
+    r"(row|col|column|cas|batch|lot|plate|run|ligand|catalyst|compound)(no|nr|number|index)?|cid|inchikey|date|year|"
+    r"operator|chemist|notes?|comments?|remarks|ref|reference|set|fold|price|cost|split\d*|subheading"
 )
-_REPEAT_MARK = re.compile(rf"[\W_]*(?<![a-z])(?:{'|'.join(REPLICATE)})[\W_]*(\d+|[a-h])\W*$", re.IGNORECASE)
-_SPREAD = re.compile(r"(?<![a-z])(sd|std|stdev|sem|err|error|dev|deviation|uncertainty)(?![a-z])", re.IGNORECASE)
-_SUMMARY = re.compile(r"(?<![a-z])(mean|average|avg|median|total|sum)(?![a-z])", re.IGNORECASE)
-
-
-def is_ligand(heading: str) -> bool:
-    return heading_key(heading) in LIGAND
+_AMOUNTS = r"temp|temperature|time|conc|concentration|loading|equiv|equivalents|pressure|ph|^t(?![-\w])"
+_REAGENTS = r"solvent|base|substrate|additive|electrophile|nucleophile|halide|amine|boronic|reagent|reaction|metal"
+#: Something that a screen varies. A `SETTING` is nothing more, unlike "base A", which may head a column of results.
+VARIABLE = _words(_AMOUNTS, f"{_REAGENTS}|atmosphere|oxidant|reductant|catalyst|precursor")
+SETTING = re.compile(rf"(?i)(\w+[ _])?((?!ph$)({_AMOUNTS})([\s_/(\[]\D*)?|(?-i:pH)|\(?mol ?%\)?)|{_REAGENTS}")
+YIELD, CONVERSION = re.compile("(?i)yield"), _words("conv", "conversion")
+#: A result of the reaction, and a property of the ligand.
+OUTCOME = _words(
+    r"(?-i:[de]\.?[er]|EE|ER|DR|^Ee)|ton|tof|conv|k_?obs|(^|initial.)rate|(^|peak.|product.|gc.|lc.)area|lcap|(dd|δδ)g",
+    "yield|conversion|selectivity|enantiomeric|turnover",
+)
+PROPERTY = _words(r"v.?bur|buried|tep|tolman|(cone|bite).angle|sterimol|homo|lumo|pka|mw(?=\W*(g|$))|dipole", "__")
+SPREAD = _words(r"r?sd|std|stdev|(?<!-)sem(?=\W*$)|err|error|dev|deviation|uncertainty")
+SUMMARY = _words("mean|average|avg|median|total|sum")
 
 
 def is_bookkeeping(heading: str) -> bool:
-    key = heading_key(heading)
-    return not key or key in _BOOKKEEPING or bool(_NUMBERED.fullmatch(key) or _IDENTIFIER.search(heading))
+    is_label = any(heading_key(heading) in names for names in (LIGAND, REPLICATE, *FACTS.values()))
+    return bool(is_label or SERIAL.search(heading) or _BOOKKEEPING.fullmatch(heading_key(heading)))
 
 
-def is_variable(heading: str) -> bool:
-    """Whether it names something that a screen varies, such as the solvent."""
-    return bool(_VARIABLE.search(heading_key(heading)))
-
-
-def is_yield(heading: str) -> bool:
-    return "yield" in heading.casefold()
-
-
-def is_conversion(heading: str) -> bool:
-    return bool(re.search(r"conversion|(?<![a-z])conv(?![a-z])", heading.casefold()))
-
-
-def is_derived(heading: str) -> bool:
-    """Whether it names a mean or spread of other columns."""
-    return bool(_SPREAD.search(heading) or _SUMMARY.search(heading))
-
-
-def is_spread(heading: str) -> bool:
-    return bool(_SPREAD.search(heading))
+def statistics(names: list[str]) -> set[str]:
+    """Return the headings of spreads, and of means that stand beside the values that they were taken from."""
+    subjects = {name: heading_key(SUMMARY.sub("", without_replicate(name)[0])) for name in names}
+    measured = {subjects[name] for name in names if not (SUMMARY.search(name) or SPREAD.search(name))}
+    means = {name for name in names if SUMMARY.search(name) and measured and subjects[name] in {"", *measured}}
+    is_protecting_group = names.count("SEM") == 1 and len(measured) > 1 and not means
+    return means | {name for name in names if SPREAD.search(name) and not (name == "SEM" and is_protecting_group)}
 
 
 def without_replicate(heading: str) -> tuple[str, str]:
-    """``EtOH rep 2`` as ``("EtOH", "2")``. A bare number counts only after "yield" or "conversion"."""
-    if found := _REPEAT_MARK.search(heading):
-        return heading[: found.start()], found[1]
-    if found := re.fullmatch(r"(.*(?:yield|conversion|conv))[\W_]*(\d)[\W_]*", heading, re.IGNORECASE):
-        return found[1], found[2]
-    return heading, ""
+    """Split ``EtOH rep 2`` into ``("EtOH", "2")``. A bare number counts only after "yield" or "conversion"."""
+    found = re.fullmatch(rf"(?i)(.*?)[\W_]*(?<![a-z])(?:{'|'.join(REPLICATE)})[\W_]*(\d+|[a-h])\W*", heading)
+    found = found or re.fullmatch(r"(?i)(.*(?:yield|conversion|conv))[\W_]*(\d)[\W_]*", heading)
+    return (found[1], found[2]) if found else (heading, "")
 
 
 def without_response(heading: str) -> str:
-    """``Yield EtOH (%)`` as ``EtOH``."""
+    """Shorten ``Yield EtOH (%)`` to ``EtOH``."""
     return re.sub(r"(?i)yields?|conversion|(?<![a-z])conv(?![a-z])|[(\[]?%[)\]]?$", "", heading).strip(" _/-:,.")

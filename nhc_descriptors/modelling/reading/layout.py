@@ -1,179 +1,178 @@
-"""Working out what each column of a screen holds."""
+"""Deciding what each column of a screen holds. Where a column could hold two things, the screen is refused."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from dataclasses import dataclass
+from functools import cache, partial
+
+import pandas as pd
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables.table import Table
-from nhc_descriptors.core.text import heading_key, listing
+from nhc_descriptors.core.text import heading_key, heading_words, listing
 from nhc_descriptors.modelling.reading import headings
-from nhc_descriptors.modelling.reading.names import loose, match
-from nhc_descriptors.modelling.reading.numbers import is_numeric, is_word
-
-# The share of a condition's ligands that each level of a further column must cover for it to be part of the design.
-_COVER_OF_VARIABLE = 1 / 3
-_COVER_OF_OTHER = 0.9
-_COVER_IN_DOUBT = 0.5
+from nhc_descriptors.modelling.reading.arrangement import filled_onwards, side_by_side
+from nhc_descriptors.modelling.reading.names import catalogue_names, loose, match
+from nhc_descriptors.modelling.reading.numbers import has_numbers, is_numeric
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Columns by their role. Without a ``ligand`` column, the headings of ``values`` are the ligands."""
+    """Columns by their role. ``conditions`` holds the cells of each column that is part of the condition."""
 
     table: Table
-    ligand: int | None
+    ligand: int
     values: list[int]
-    conditions: list[int]
+    conditions: dict[int, list[str]]
 
 
-def levels(table: Table, column: int) -> list[str]:
-    """A column's text, with one spelling for cells that differ only in case, spacing or how a number is written."""
+def levels(table: Table, column: int | None) -> list[str]:
+    """Return a column's text, with one spelling for cells that differ only in case, spacing or a number's form."""
     spelling: dict[str, str] = {}
-    texts = (re.sub(r"^(-?\d+)[.,]0$", r"\1", re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", t)) for t in table.text(column))
-    return [spelling.setdefault(loose(text), text) for text in texts]
+    texts = [""] * len(table) if column is None else table.text(column)
+    plain = (re.sub(r"^(-?\d+)[.,]0$", r"\1", re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text)) for text in texts)
+    return [spelling.setdefault(loose(text), text) for text in plain]
 
 
 def find_layout(table: Table, known: Sequence[str], response: Sequence[str], conditions: Sequence[str]) -> Layout:
     """``known`` are the ligands to look for. ``response`` and ``conditions`` name columns, if the user did."""
     ligand = _ligand_column(table, known)
     if ligand is None:
-        return _ligands_across(table, known, conditions)
-    table = _with_joined_headings(table, ligand)
-    given = [table.require(name) for name in conditions]
-    free = [n for n in range(len(table.header)) if n != ligand and n not in given]
-    named = _named_columns(table, free, response) if response else _yield_columns(table, free)
-    others = [n for n in free if n not in named and not headings.is_conversion(table.header[n])]
-    factors = given or _condition_columns(table, table.text(ligand), others, bool(named))
-    values = named or _unnamed_values(table, [n for n in free if n not in factors])
-    stems = {n: headings.without_replicate(table.header[n])[0] for n in values}
-    if factors and not response and len(set(stems.values())) > 1:
-        values = [n for n in named if not headings.without_response(stems[n])]
-        if not values:
+        return _ligands_across(table, conditions)
+    table = side_by_side(table, ligand)
+    header, stems = table.header, [headings.without_replicate(name)[0] for name in table.header]
+    given = [table.require(name) for name in conditions if name != "none"]
+    results = [n for n in _result_columns(table) if n not in (ligand, *given)]
+    asked = ([n for n, stem in enumerate(stems) if stem == name] or [table.require(name)] for name in response)
+    named = sorted({n for group in asked for n in group}) or [n for n in results if headings.YIELD.search(header[n])]
+    numbers = [n for n in results if not named and is_numeric(table, n)]
+    factors = _condition_columns(table, ligand, given if conditions else None, named + numbers)
+    values = named or [n for n in results if n not in factors]
+    for pattern in () if named else (headings.PROPERTY, headings.CONVERSION):
+        values = [n for n in values if not pattern.search(header[n])] or values
+    if unheaded := [n for n in values if not header[n]]:
+        raise InputError(f"{table.source}: column {unheaded[0] + 1} has numbers but no heading; give it one")
+    if not values:
+        raise InputError(f"{table.source}: no column of numbers to model; head one 'yield', or use --response")
+    if not response and len({stems[n] for n in values}) > 1:
+        # They are one response under several conditions only if nothing suggests that they differ in kind.
+        kinds = (headings.OUTCOME.search(header[n]) or headings.PROPERTY.search(header[n]) for n in values)
+        is_wide = len({kind and kind[0].lower() for kind in kinds}) == 1
+        is_wide &= all(header[n] == headings.BLOCK for n in factors)
+        is_wide &= bool(named or conditions) or not any(_is_designed(table, ligand, n, factors) for n in values)
+        if not (kept := values if is_wide else [n for n in named if not headings.without_response(stems[n])]):
             raise InputError(
-                f"{table.source}: the response could be any of {listing(dict.fromkeys(stems.values()))}; name it with "
-                "--response, or repeat --response if these columns are conditions"
+                f"{table.source}: {listing(header[n] for n in values)} may be one response under several conditions, or "
+                "different things; name the one to model with --response, or repeat --response for each condition"
             )
-    return Layout(table, ligand, values, factors)
+        values = kept
+    return Layout(table, ligand, values, _without_gaps(table, ligand, factors))
 
 
 def _ligand_column(table: Table, known: Sequence[str]) -> int | None:
-    def hits(names: Sequence[str]) -> int:
-        return len(match(names, known, aliases=False))
-
+    """Return None if the ligands are the headings."""
     keys = list(map(heading_key, table.header))
-    headed = sorted(
-        (n for n, key in enumerate(keys) if key in headings.LIGAND), key=lambda n: headings.LIGAND.index(keys[n])
-    )
-    worded = [n for n in range(len(keys)) if n not in headed and not is_numeric(table, n)]
-    found = {n: hits(table.text(n)) for n in headed + worded}
-    across = hits([headings.without_replicate(name)[0] for name in table.header])
-    if across > max([1, *found.values()]):
-        return None
-    if any(found.values()):
-        return max(found, key=found.__getitem__)
-    unexplained = [n for n in worded if keys[n] not in headings.CONDITION and not headings.is_variable(keys[n])]
-    if headed or unexplained:
-        return (headed + unexplained)[0]
-    if worded and not any(map(headings.is_yield, keys)):
-        return None
-    raise InputError(f"{table.source}: no column of ligand names; head one 'ligand'")
+    worded = [n for n in range(len(keys)) if not is_numeric(table, n)]
+    headed = [n for key in headings.LIGAND for n in range(len(keys)) if keys[n] == key]
+    close = [n for n in worded if {"ligand", "nhc"} & heading_words(table.header[n]) and "smi" not in keys[n]]
+    headed = headed + close if {"ligand", "ligandname", "nhc"} & set(keys) else close + headed
+    known = known or ([] if "ligand" in keys else catalogue_names())
+    found = {n: len(match(table.text(n), known, aliases=False)) for n in headed + worded}
+    across = len(match((headings.without_replicate(name)[0] for name in table.header), known, aliases=False))
+    if most := max([across if across > 1 else 0, *found.values()]):
+        return next((n for n in found if found[n] == most), None)
+    headed += [n for n in worded if keys[n] not in headings.CONDITION and not headings.VARIABLE.search(keys[n])]
+    if not headed and (not worded or any(map(headings.YIELD.search, keys))):
+        raise InputError(f"{table.source}: no column of ligand names; head one 'ligand'")
+    return next(iter(headed), None)
 
 
-def _ligands_across(table: Table, known: Sequence[str], conditions: Sequence[str]) -> Layout:
-    stems = [headings.without_replicate(name)[0] for name in table.header]
-    ligands = match(stems, known, aliases=False)
-    given = [table.require(name) for name in conditions]
-    values, factors = [], []
-    for n, name in enumerate(stems):
-        describes = heading_key(name) in headings.CONDITION or headings.is_variable(name) or n in given
-        if name in ligands:
-            values.append(n)
-        elif describes or (n == 0 and not name):
-            factors.append(n)
-        elif not headings.is_bookkeeping(name) and not headings.is_derived(name):
-            (values if is_numeric(table, n) else factors).append(n)
-    if not values:
+def _result_columns(table: Table) -> list[int]:
+    """Return the columns of numbers other than settings, bookkeeping, and the statistics of other columns."""
+    names = {n: name for n, name in enumerate(table.header) if (name or n) and name != headings.BLOCK}
+    columns = [n for n in names if not (names[n] and headings.is_bookkeeping(names[n])) and has_numbers(table, n)]
+    columns = [n for n in columns if not headings.SETTING.fullmatch(names[n]) or headings.YIELD.search(names[n])]
+    derived = headings.statistics([names[n] for n in columns])
+    return [n for n in columns if names[n] not in derived]
+
+
+def _ligands_across(table: Table, conditions: Sequence[str]) -> Layout:
+    """Rewrite the table with a row for each value."""
+    given = [table.require(name) for name in conditions if name != "none"]
+    results = [n for n in _result_columns(table) if n not in given]
+    if not results:
         raise InputError(f"{table.source}: no column of numbers to model")
-    return Layout(table, None, values, given or factors)
+    others = [n for n in range(len(table.header)) if n not in results]
+    labels = [(table.header[n] or ("" if n else "condition"), table.text(n)) for n in others]
+    names = {n: headings.without_replicate(table.header[n])[0] for n in results}
+    table = table.stacked([[*labels, ("ligand", [names[n]] * len(table)), ("", table.text(n))] for n in results])
+    ligand, chosen = len(others), list(map(others.index, given)) if conditions else None
+    stated = [n for n in range(ligand) if headings.VARIABLE.search(table.header[n])]
+    factors = _condition_columns(table, ligand, chosen, [ligand + 1], stated)
+    return Layout(table, ligand, [ligand + 1], _without_gaps(table, ligand, factors))
 
 
-def _with_joined_headings(table: Table, ligand: int) -> Table:
-    """Join a header of two rows, such as solvents over bases, where merged cells leave blanks."""
-
-    def joined(upper: list[str], lower: list[str]) -> list[str]:
-        spread = accumulate(upper, lambda last, cell: cell or last, initial="")
-        parts = zip(upper, list(spread)[1:], lower, strict=True)
-        both = [
-            f"{group} / {cell}".strip(" /") if cell and n > ligand else own or cell
-            for n, (own, group, cell) in enumerate(parts)
-        ]
-        return [*both[:ligand], table.header[ligand], *both[ligand + 1 :]]
-
-    filled = [name for name in table.header if name]
-    repeats = len(set(filled)) < len(filled)
-    if repeats and sum(map(bool, table.above[ligand + 1 :])) > 1:
-        return replace(table, header=joined(table.above, table.header))
-    first = table.row(0)
-    rest = [cell for cell in first[ligand + 1 :] if cell]
-    merged = not first[ligand] and any(cell and not name for cell, name in zip(first, table.header, strict=True))
-    if len(table) > 1 and rest and (merged or (repeats and all(map(is_word, rest)))):
-        return replace(table.only(slice(1, None)), header=joined(table.header, first))
-    return table
+def _is_designed(table: Table, ligand: int, column: int, conditions: list[int]) -> bool:
+    """Return whether a column tells rows apart as a condition does: by words or numbers that ligands share."""
+    rows = set(zip(*(levels(table, n) for n in (ligand, column, *conditions)), strict=True))
+    sharing = Counter(cell for _, cell in {row[:2] for row in rows}).values()
+    is_label = headings.VARIABLE.search(table.header[column]) or not is_numeric(table, column)
+    is_shared = (max if is_label else min)(sharing) >= min(2, len({row[0] for row in rows}))
+    return is_shared and len(rows) > len({(row[0], *row[2:]) for row in rows})
 
 
-def _named_columns(table: Table, free: list[int], names: Sequence[str]) -> list[int]:
-    stems = {n: heading_key(headings.without_replicate(table.header[n])[0]) for n in free}
-    found = ([n for n in free if stems[n] == heading_key(name)] or [table.require(name)] for name in names)
-    return sorted({n for columns in found for n in columns})
+def _condition_columns(
+    table: Table, ligand: int, given: list[int] | None, values: list[int], stated: Sequence[int] = ()
+) -> list[int]:
+    """Return the columns that make a condition: those ``given``, or else all that tell a ligand's rows apart."""
+    header, replicate, cells = table.header, table.find(*headings.REPLICATE), cache(partial(levels, table))
 
+    def distinct(*columns: int | None) -> int:
+        return len(set(zip(*map(cells, (None, *columns)), strict=True)))
 
-def _measured(table: Table, columns: list[int]) -> list[int]:
-    """Less the means and deviations that stand beside their replicates."""
-    columns = [n for n in columns if not headings.is_spread(table.header[n])]
-    return [n for n in columns if not headings.is_derived(table.header[n])] or columns
-
-
-def _yield_columns(table: Table, free: list[int]) -> list[int]:
-    columns = _measured(table, [n for n in free if headings.is_yield(table.header[n])])
-    return [n for n in columns if is_numeric(table, n)] or columns
-
-
-def _unnamed_values(table: Table, free: list[int]) -> list[int]:
-    numeric = [n for n in free if any(table.text(n)) and is_numeric(table, n)]
-    if unheaded := [n for n in numeric if n and not table.header[n]]:
-        raise InputError(f"{table.source}: column {unheaded[0] + 1} has numbers but no heading; give it one")
-    columns = _measured(table, [n for n in numeric if not headings.is_bookkeeping(table.header[n])])
-    if not columns:
-        raise InputError(f"{table.source}: no column of numbers to model; head one 'yield', or use --response")
-    return [n for n in columns if not headings.is_conversion(table.header[n])] or columns
-
-
-def _condition_columns(table: Table, ligands: list[str], candidates: list[int], named: bool) -> list[int]:
-    """The columns that tell a ligand's rows apart by design. Rows that none tells apart are replicates.
-
-    Unless the response is ``named``, a column of numbers may be the response itself.
-    """
-    stated = table.find(*headings.CONDITION)
-    chosen = [] if stated is None else [stated]
-    labels: list[object] = [None] * len(ligands) if stated is None else list(levels(table, stated))
-    candidates = [n for n in candidates if n != stated and not headings.is_bookkeeping(table.header[n])]
-    for n in sorted(candidates, key=lambda n: not headings.is_variable(table.header[n])):
-        variable, worded = headings.is_variable(table.header[n]), not is_numeric(table, n)
-        finer: list[object] = list(zip(labels, levels(table, n), strict=True))
-        wells, finer_wells = (len(set(zip(ligands, keys, strict=True))) for keys in (labels, finer))
-        per_condition = finer_wells / len(set(finer))
-        cover = per_condition / (wells / len(set(labels)))
-        designed = cover >= (_COVER_OF_VARIABLE if variable else _COVER_OF_OTHER) and (per_condition >= 2 or cover == 1)
-        if finer_wells == wells:
-            designed &= variable and (worded or named) and stated is None and cover < 1
-        elif not designed and stated is None and (named or worded) and (variable or cover >= _COVER_IN_DOUBT):
-            raise InputError(
-                f"{table.source}: rows of one ligand differ in {table.header[n]!r}, which may be a condition or not; "
-                "name each condition column with --condition"
-            )
-        if designed:
+    titles = [n for n, name in enumerate(header) if name == headings.BLOCK and distinct(n) > 1]
+    if given is not None:
+        return titles + sorted(given)
+    named = [n for n, name in enumerate(header) if heading_key(name) in headings.CONDITION]
+    chosen, facts = [*named, *stated], [table.find(*names) for names in headings.FACTS.values()]
+    others = [n for n in range(len(header)) if n not in (ligand, replicate, *titles, *chosen, *facts, *values)]
+    for n in sorted(
+        others, key=lambda n: (not headings.VARIABLE.search(header[n]), headings.is_bookkeeping(header[n]))
+    ):
+        wells, is_variable = distinct(ligand, *titles, *chosen), headings.VARIABLE.search(header[n])
+        is_result = any(kind.search(header[n]) for kind in (headings.OUTCOME, headings.SPREAD, headings.SUMMARY))
+        if (wells == len(table) and not is_variable) or (is_result and not is_variable and has_numbers(table, n)):
+            continue
+        is_serial = headings.SERIAL.search(header[n]) and distinct(*titles, *chosen, n) >= len(set(table.lines))
+        is_note = not is_variable and (headings.is_bookkeeping(header[n]) if header[n] else is_numeric(table, n))
+        if distinct(ligand, *titles, *chosen, n) == wells:
+            splits = distinct(*chosen) < distinct(*chosen, n) < len(table) and distinct(n) < distinct(ligand)
+            chosen += [n] if is_variable and splits and not named else []
+        elif not is_note and _is_designed(table, ligand, n, titles + chosen):
             chosen.append(n)
-            labels = finer
-    return sorted(chosen)
+        elif not (is_serial or distinct(ligand, *titles, *chosen, replicate) == len(table) > distinct(replicate)):
+            options = " ".join(f"--condition {header[m]!r}" for m in sorted(chosen))
+            raise InputError(
+                f"{table.source}: rows of one ligand differ in {header[n]!r} ({listing(dict.fromkeys(cells(n)), 3)}). "
+                f"If they are replicates, pass {options or '--condition none'}; if they are different conditions, pass "
+                f"{options}{' ' * bool(options)}--condition {header[n]!r}"
+            )
+    return titles + sorted(chosen)
+
+
+def _without_gaps(table: Table, ligand: int, conditions: list[int]) -> dict[int, list[str]]:
+    """Saved as CSV, a merged cell leaves gaps. They are filled if that, and only that, gives each row its own well."""
+    cells = pd.DataFrame({n: levels(table, n) for n in (ligand, table.find(*headings.REPLICATE), *conditions)})
+    filled = cells.copy()
+    for n in conditions:
+        gaps, written_twice = cells[n] == "", (cells[n] == cells[n].shift()) & (cells[n] != "")
+        if cells[n][0] and gaps.any() and (not written_twice.any() or cells[gaps].duplicated().any()):
+            filled[n] = filled_onwards(cells[n])
+    if not filled.equals(cells) and (filled.duplicated().any() or not cells.duplicated().any()):
+        row, column = (filled != cells).stack().idxmax()
+        raise InputError(
+            f"{table.where(row, int(column))}: an empty cell may mean the same as above, or none; fill in the column, "
+            "with 'none' where that is meant, or name the other columns with --condition"
+        )
+    return {n: list(filled[n]) for n in conditions}

@@ -1,5 +1,6 @@
 """Telling which ligand a name in another table means."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -9,7 +10,8 @@ from nhc_descriptors.core.text import split_names
 
 
 def loose(name: str) -> str:
-    """A name without case, spaces or typography, such as subscript digits."""
+    """Return a name without case, spaces or typography, except where they tell benzene or a footnote mark apart."""
+    name = re.sub(r"(?<=\d)(?=[⁰¹²³⁴-⁹])|(?=c\d.*c\d)", "^", name)
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -31,6 +33,12 @@ def _catalogued(name: str) -> str:
 
     entry = look_up(name)
     return entry.name if entry else name
+
+
+def catalogue_names() -> list[str]:
+    from nhc_descriptors.ligands.catalogue import entries
+
+    return [entry.name for entry in entries()]
 
 
 def with_suggestions(names: Sequence[str], known: Sequence[str]) -> str:

@@ -3,144 +3,110 @@
 import math
 import re
 import unicodedata
-from collections import Counter
 
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables.table import Table, plain_numbers
-from nhc_descriptors.core.text import heading_key
+from nhc_descriptors.core.text import heading_key, tidy
 
 #: Words for a gap, as `heading_key` gives them. Dashes and question marks give the empty one.
 _GAPS = {"", "na", "nan", "nd", "none", "null", "missing", "nt", "nottested", "notrun", "notdetermined", "nm", "inf"}
 _GAPS |= {"div0", "value", "num"}  # a spreadsheet's errors
-_NOTHING = {"nr", "noreaction", "notdetected", "noproduct", "trace", "traces", "tr"}
-_EVERYTHING = {"quant", "quantitative"}
+_YIELDS = dict.fromkeys(("nr", "noreaction", "notdetected", "noproduct", "trace", "traces", "tr"), 0.0)
+_YIELDS |= {"quant": 100.0, "quantitative": 100.0}
 _HUGE = 1e100  # like infinity, a program's mark for a failure
+FOOTNOTE = re.compile(r"(?<=[\w%.]) ?((?:[⁰¹²³⁴-⁹ʰ-ʸᵃ-ᶿ*†‡§],?|\[[a-z](?:, ?[a-z])*\])+)$")
 _TYPED = re.compile(
     r"(?P<bound>[<>≤≥]=?|~|≈|ca\.?)?(?P<number>[-+]?(?:\d[\d.,']*|[.,]\d+)(?:e[-+]?\d+)?)%?(?:(?:±|\+/-)[\d.,]+%?)?"
 )
-_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d*)?") for mark, other in (",.", ".,")}
+#: By decimal mark, a number whose thousands are grouped by the other mark.
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{mark}\d*)?") for mark, other in (",.", ".,")}
 
 
-def _typed(text: str) -> re.Match[str] | None:
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    # A space between digits may only group thousands.
-    return _TYPED.fullmatch(re.sub(r"(?<!\d) | (?!\d)| (?=\d{3}\b)", "", plain))
-
-
-def _with_decimal_commas(table: Table, column: int) -> Floats | None:
-    """None unless each cell is a plain number but for its comma."""
-    cells = table.columns[column]
-    if cells.dtype.kind != "T" or (np.strings.find(cells, ".") >= 0).any():
-        return None
-    return plain_numbers(np.strings.replace(cells, ",", "."))
-
-
-def is_numeric(table: Table, column: int) -> bool:
-    """Whether most of what the column says is numbers. A slip among them is then an error, not a reason to drop it."""
-    if isinstance(table.columns[column][0], bool | np.bool_):
-        return False
-    if table.numbers(column) is not None or _with_decimal_commas(table, column) is not None:
-        return True
-    said = Counter(text for text in table.text(column) if heading_key(text) not in _GAPS)
-    return 2 * sum(count for text, count in said.items() if is_word(text)) <= said.total()
-
-
-def is_number(text: str) -> bool:
-    return bool(_typed(text))
+def typed_number(text: str) -> re.Match[str] | None:
+    plain = re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", unicodedata.normalize("NFKC", FOOTNOTE.sub("", text)).casefold())
+    return _TYPED.fullmatch(re.sub(r"(?<!\d) | (?!\d)| (?=\d{3}\b)", "", plain))  # a space may only group thousands
 
 
 def is_word(text: str) -> bool:
-    """Whether it can stand for neither a number nor a gap."""
-    return not (is_number(text) or heading_key(text) in _GAPS | _NOTHING | _EVERYTHING)
+    """Return whether it can stand for neither a number nor a gap."""
+    return not (typed_number(text) or heading_key(FOOTNOTE.sub("", text)) in {*_GAPS, *_YIELDS})
 
 
-class NumberReader:
-    """Reads some columns of a table, which share one decimal mark, and remembers what it had to interpret.
+def _with_decimal_commas(table: Table, column: int) -> Floats | None:
+    cells = table.columns[column]
+    has_points = cells.dtype.kind != "T" or (np.strings.find(cells, ".") >= 0).any()
+    return None if has_points else plain_numbers(np.strings.replace(cells, ",", "."))
+
+
+def is_numeric(table: Table, column: int) -> bool:
+    """Return whether most of the column is numbers. A slip among them is then an error, not a reason to drop it."""
+    if table.numbers(column) is not None or _with_decimal_commas(table, column) is not None:
+        return not isinstance(table.columns[column][0], bool | np.bool_)
+    said = [text for text in table.text(column) if heading_key(text) not in _GAPS]
+    return 2 * sum(map(is_word, said)) <= len(said)
+
+
+def has_numbers(table: Table, column: int) -> bool:
+    """Return whether the column may hold results, even ones that cannot be read, such as ``22 (19)``."""
+    start = "." if is_numeric(table, column) else r"[<>≤≥~]?[\d.,]*\d(?![\d.,]*-?[A-Za-z]{2}|-[A-Z])"
+    return any(re.match(start, tidy(cell)) for cell in table.columns[column])
+
+
+def _proven_marks(text: str) -> set[str]:
+    """Return the decimal mark that a number proves. ``1,234`` proves none."""
+    digits = found["number"] if (found := typed_number(text)) else ""
+    possible = {mark for mark, other in (",.", ".,") if other not in digits or _GROUPED[mark].fullmatch(digits)}
+    possible = {mark for mark in possible if digits.count(mark) < 2}
+    return possible if len(possible) == 1 else set()
+
+
+def read_numbers(
+    table: Table, columns: list[int], yields: bool = False, nd_is_zero: bool = False
+) -> tuple[Floats, dict[str, float]]:
+    """Return the values of columns that share a decimal mark, and each text that was not simply a number.
 
     For ``yields``, a bound stands for the middle of its range, and words such as "trace" have values.
     """
+    words = dict.fromkeys(_GAPS, math.nan) | (_YIELDS if yields else {}) | ({"nd": 0.0} if nd_is_zero else {})
+    interpreted: dict[str, float] = {}
+    marks = set()
+    if any("," in text for n in columns if table.numbers(n) is None for text in table.text(n)):
+        for mark in ",.":
+            cells = (text for n in columns for text in map(str, table.columns[n].tolist()) if mark in text)
+            marks |= next(filter(None, map(_proven_marks, cells)), set())
 
-    def __init__(self, table: Table, columns: list[int], yields: bool = False, nd_is_zero: bool = False) -> None:
-        self._table, self._yields, self._nd_is_zero = table, yields, nd_is_zero
-        #: Each text that was not simply a number, with its value.
-        self.interpreted: dict[str, float] = {}
-        typed = [column for column in columns if table.numbers(column) is None]
-        self._marks: set[str] = set()
-        if any("," in text for column in typed for text in table.text(column)):
-            self._marks = {mark for mark in ",." if any(self._proves(column, mark) for column in columns)}
+    def value(text: str) -> float:
+        if not (found := typed_number(text)):
+            return interpreted.setdefault(text, words[heading_key(FOOTNOTE.sub("", text))]) if text else math.nan
+        digits = found["number"].replace("'", "")
+        own = _proven_marks(text) or (
+            set(digits) & set(",.") if yields or "," not in digits + "".join(marks) else marks
+        )
+        if (set(digits) & set(",.") and len(own) != 1) or ("." in digits and own == {","} != _proven_marks(text)):
+            raise InputError("may hold a decimal mark or a thousands separator; write all numbers as 1234.5")
+        if not yields and re.match("10[⁰¹²³⁴-⁹]", text):
+            raise InputError("may be a power of ten, or 10 with a footnote; write the number out")
+        is_grouped = any(_GROUPED[mark].fullmatch(digits) for mark in own)
+        number = float((digits.replace("." if "," in own else ",", "") if is_grouped else digits).replace(",", "."))
+        bound = (found["bound"] or " ")[0]
+        if yields and bound in "<≤>≥":
+            number = (number + (0 if bound in "<≤" else 100 if number > 1 else 1)) / 2
+        return interpreted.setdefault(text, number) if bound in "<≤>≥" or FOOTNOTE.search(text) else number
 
-    def _proves(self, column: int, mark: str) -> bool:
-        """Whether the column shows that this is a decimal mark."""
-        cells = self._table.columns[column]
-        if cells.dtype.kind == "T" and not any((np.strings.count(cells, m) > (m != mark)).any() for m in ",."):
-            return False
-        numbers = (found["number"] for text in self._table.text(column) if (found := _typed(text)))
-        return mark in map(_sure_decimal_mark, numbers)
+    def column(n: int) -> Floats:
+        plain = table.numbers(n) if "," not in marks else None if "." in marks else _with_decimal_commas(table, n)
+        known = dict.fromkeys(texts := table.text(n) if plain is None else [], math.nan)
+        for text in known:
+            try:
+                known[text] = value(text)
+            except (InputError, KeyError, ValueError) as error:
+                cause = error if isinstance(error, InputError) else "is not a number; correct it, or leave it empty"
+                raise InputError(f"{table.where(texts.index(text), n)}: {text!r} {cause}") from None
+        return np.array([known[text] for text in texts]) if plain is None else plain
 
-    def read(self, column: int) -> Floats:
-        values = None  # with both marks in use, each cell is read by itself
-        if "," not in self._marks:
-            values = self._table.numbers(column)
-        elif "." not in self._marks:
-            values = _with_decimal_commas(self._table, column)
-        if values is not None:
-            return np.where(np.abs(values) < _HUGE, values, np.nan)
-        texts = self._table.text(column)
-        known: dict[str, float] = {}
-        for row, text in enumerate(texts):
-            if text not in known:
-                try:
-                    known[text] = self._value(text)
-                except ValueError as error:
-                    where = f"{self._table.where(row)}, column {self._table.header[column]!r}"
-                    raise InputError(f"{where}: {text!r} {error}") from None
-        return np.array([known[text] for text in texts])
-
-    def _value(self, text: str) -> float:
-        word = heading_key(text)
-        if found := _typed(text):
-            value = self._number(found["number"].replace("'", ""))
-            if (found["bound"] or " ")[0] not in "<>≤≥":
-                return value
-            if self._yields:
-                value = value / 2 if found["bound"][0] in "<≤" else (value + (100 if value > 1 else 1)) / 2
-        elif (self._yields and word in _NOTHING) or (self._nd_is_zero and word == "nd"):
-            value = 0.0
-        elif self._yields and word in _EVERYTHING:
-            value = 100.0
-        elif word in _GAPS:
-            value = math.nan
-        else:
-            raise ValueError("is not a number; correct it, or leave the cell empty")
-        if text:
-            self.interpreted[text] = value
-        return value
-
-    def _number(self, digits: str) -> float:
-        mark = _sure_decimal_mark(digits)
-        if not mark and (present := set(digits) & set(",.")):  # as in 1,234
-            if self._yields or present == (self._marks or {"."}):
-                (mark,) = present
-            elif self._marks == {"."}:
-                mark = "."
-            else:
-                raise ValueError("may hold a decimal mark or a thousands separator; write all numbers as 1234.5")
-        other = "." if mark == "," else ","
-        try:
-            value = float(
-                (digits.replace(other, "") if _GROUPED[other].fullmatch(digits) else digits).replace(",", ".")
-            )
-        except ValueError:
-            raise ValueError("is not a number; correct it, or leave the cell empty") from None
-        return value if abs(value) < _HUGE else math.nan
-
-
-def _sure_decimal_mark(digits: str) -> str:
-    """The decimal mark that a number proves, if it does."""
-    marks = [character for character in digits if character in ",."]
-    if len(marks) == 1:
-        return "" if _GROUPED[marks[0]].fullmatch(digits) else marks[0]
-    return "" if not marks else "." if marks[0] == "," else ","
+    values = np.column_stack([column(n) for n in columns])
+    values[np.abs(values) >= _HUGE] = np.nan
+    return values, interpreted

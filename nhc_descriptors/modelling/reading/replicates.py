@@ -41,9 +41,8 @@ def analyse_screen(source: "TableSource | Screen", **reading: Any) -> Analysis:
     rows = screen.measurements.copy()
     # Gaps are numbered too, so that a missing first run does not shift the second into its place.
     order = (rows.groupby([*_WELL, "method"]).cumcount() + 1).astype(str)
-    if (rows["replicate"] == "").any() or rows.duplicated([*_WELL, "method", "replicate"]).any():
-        rows["replicate"] = order
-    if rows["replicate"].nunique() > _MOST_RUNS:
+    unlabelled = (rows["replicate"] == "").any() or rows.duplicated([*_WELL, "method", "replicate"]).any()
+    if unlabelled or rows["replicate"].nunique() > _MOST_RUNS:
         rows["replicate"] = order
     rows = rows.dropna(subset="value")
     tolerance = None if screen.full_scale is None else TOLERANCE * screen.full_scale * (1 + 1e-9)
@@ -66,6 +65,7 @@ def analyse_screen(source: "TableSource | Screen", **reading: Any) -> Analysis:
     n = groups["value"].transform("size")
     shares = (2 * groups["value"].rank(method="first") - n - 1) * kept["value"] / (n * (n - 1) / 2)
     error = float(shares[n > 1].sum() / (count > 1).sum()) if (count > 1).any() else np.nan
+    rows["condition"] = rows["condition_without_method"]
     agreement = pd.DataFrame(_agreement(rows), columns=["first", "second", "wells", "pearson", "mean_difference"])
     methods = pd.DataFrame(_comparisons(rows), columns=["first", "second", "of", "wells", "median_shift", "p_value"])
     return Analysis(screen, wells.reset_index(), error, agreement, methods)

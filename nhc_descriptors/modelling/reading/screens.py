@@ -1,27 +1,28 @@
 """Reading a screen, long or wide, into one row for each measurement."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables.reading import TableSource, read_table
-from nhc_descriptors.core.tables.table import Table
-from nhc_descriptors.core.text import heading_key, listing
+from nhc_descriptors.core.text import heading_key, heading_words, listing
 from nhc_descriptors.modelling.reading import headings
+from nhc_descriptors.modelling.reading.arrangement import with_one_header, with_titles, without_margins
 from nhc_descriptors.modelling.reading.descriptor_tables import ligand_facts
 from nhc_descriptors.modelling.reading.layout import Layout, find_layout, levels
-from nhc_descriptors.modelling.reading.margins import without_margins
 from nhc_descriptors.modelling.reading.names import loose, match
-from nhc_descriptors.modelling.reading.numbers import NumberReader
+from nhc_descriptors.modelling.reading.numbers import FOOTNOTE, read_numbers
 
 _HEADINGS = {*headings.LIGAND, *headings.CONDITION, "yield", "solvent"}
 #: Calibration can put a yield a little outside 0 to 100 %. Beyond these it is a slip.
 _POSSIBLE_YIELDS = (-10, 150)
+_RUN = ["ligand", "condition", "replicate"]
+_SCALES = {100.0: "yields in percent", 1.0: "yields as fractions of 1", None: "a response that is not a yield"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +35,14 @@ class Screen:
     response: str
     #: 100 for yields in percent, 1 for yields as fractions, and None for any other response.
     full_scale: float | None
-    #: ``ligand``, ``condition``, ``value``, ``conversion``, ``replicate`` and ``method``.
+    #: ``ligand``, ``condition``, ``value``, ``conversion``, ``replicate``, ``method``, ``condition_without_method``.
     measurements: pd.DataFrame
     #: Each condition's solvent, base and the like.
     factors: pd.DataFrame
     facts: dict[str, dict[str, str]]
     notes: list[str]
+    #: The headings of all columns, in their order.
+    header: list[str]
 
 
 def read_screen(
@@ -58,139 +61,144 @@ def read_screen(
     table does not show it. "n.d." is a gap unless ``nd_is_zero``.
     """
     response, conditions = ([names] if isinstance(names, str) else names for names in (response, conditions))
-    passed_over: list[str] = []
-    table = without_margins(read_table(source, _HEADINGS, "the screen", sheet), passed_over)
-    layout = find_layout(table, ligands, response, conditions)
-    table = layout.table
-    columns = [table.header[n] for n in layout.values]
+    table = with_titles(with_one_header(read_table(source, _HEADINGS, "the screen", sheet)), ligands)
+    layout = find_layout(without_margins(table), ligands, response, conditions)
+    table, columns = layout.table, [layout.table.header[n] for n in layout.values]
     stems = list(dict.fromkeys(headings.without_replicate(name)[0] for name in columns))
-    if yields is None:
-        yields = _holds_yields(layout, stems)
-    name = stems[0] if len(stems) == 1 and stems[0] else "yield" if yields else "response"
-
-    reader = NumberReader(table, layout.values, yields, nd_is_zero)
-    values = {n: reader.read(n) for n in layout.values}
-    conversions = [n for n, h in enumerate(table.header) if headings.is_conversion(h) and n not in values and yields]
-    rows = _measurements(layout, values, conversions, name if len(stems) == 1 else "")
-    full_scale = _full_scale(table, rows) if yields else None
-
-    written = list(rows["ligand"].unique())
-    meant = _spellings(written, ligands)
+    yields = _holds_yields(layout, stems) if yields is None else yields
+    only_name = stems[0] if len(stems) == 1 else ""
+    meant = _spellings(table.text(layout.ligand), ligands)
+    rows, interpreted = _measurements(layout, layout.values, only_name, yields, nd_is_zero)
     rows["ligand"] = rows["ligand"].map(meant)
-    notes = _notes(layout, conversions, reader.interpreted, rows, full_scale) + passed_over
+    if rows["value"].isna().all():
+        raise InputError(f"{table.source}: no values under {listing(columns)}")
+    marked = rows.assign(mark=rows["text"].str.extract(FOOTNOTE)[0]).dropna(subset="value")
+    clashing = marked.drop_duplicates([*_RUN, "mark"]).duplicated(_RUN)
+    _refuse(layout, rows, clashing, "differs from a repeat by a footnote; add a column 'condition' or 'replicate'")
+    full_scale = _full_scale(layout, rows, yields)
+    conversions = [n for n, name in enumerate(table.header) if headings.CONVERSION.search(name) and name not in columns]
+    rows["conversion"] = np.nan
+    if conversions := [n for n in conversions if yields and n not in layout.conditions]:
+        other, _ = _measurements(layout, conversions, only_name, yields, nd_is_zero)
+        factor = (full_scale or 1) / (_full_scale(layout, other, yields) or 1)
+        paired = other.drop_duplicates(["row", *_RUN[1:]]).set_index(["row", *_RUN[1:]])["value"]
+        rows["conversion"] = factor * paired.reindex(pd.MultiIndex.from_frame(rows[["row", *_RUN[1:]]])).to_numpy()
+    notes = _notes(layout, conversions, interpreted, rows.dropna(subset="value"), full_scale)
     if renamed := [f"{old!r} as {new!r}" for old, new in meant.items() if old != new]:
         notes.append(f"Ligand names were read: {', '.join(renamed)}.")
-    facts = {} if layout.ligand is None else ligand_facts(table, [meant.get(t, "") for t in table.text(layout.ligand)])
-    measurements = rows.drop(columns=["row", "column"])
-    return Screen(table.source, columns, name, full_scale, measurements, _factors(layout, rows), facts, notes)
+    facts = ligand_facts(table, [meant[name] for name in table.text(layout.ligand)], layout.conditions)
+    name, kept = only_name or ("yield" if yields else "response"), rows.drop(columns=["row", "column", "text"])
+    return Screen(table.source, columns, name, full_scale, kept, _factors(layout, rows), facts, notes, table.header)
 
 
 def _holds_yields(layout: Layout, stems: list[str]) -> bool:
-    if all(headings.is_yield(stem) or headings.is_conversion(stem) for stem in stems):
+    if all(headings.YIELD.search(stem) or headings.CONVERSION.search(stem) for stem in stems):
         return not any(re.search(r"(?i)\b(log|ln)|quantum", stem) for stem in stems)
-    if len(stems) == 1 and stems[0]:
+    if (len(stems) == 1 and stems[0]) or all(map(headings.OUTCOME.search, stems)):
         return False
     # A plate names its conditions and not its response, so the numbers have to tell.
-    reader = NumberReader(layout.table, layout.values, yields=True)
-    values = np.concatenate([reader.read(n) for n in layout.values])
-    values, (low, high) = values[np.isfinite(values)], _POSSIBLE_YIELDS
-    return bool(len(values) and np.mean((values >= low) & (values <= high)) > 0.8 and values.max() > 10)
+    rows, _ = _measurements(layout, layout.values, "", yields=True, nd_is_zero=False)
+    possible = rows["value"].dropna().between(*_POSSIBLE_YIELDS).mean() > 0.8
+    return bool(possible and (rows["value"].max() > 10 or rows["text"].str.contains("%").any()))
 
 
-def _measurements(layout: Layout, values: dict[int, Floats], conversions: list[int], only_name: str) -> pd.DataFrame:
-    table = layout.table
-
-    def optional(names: Sequence[str]) -> list[str] | str:
-        column = table.find(*names)
-        return "" if column is None or column in (*values, *layout.conditions) else levels(table, column)
-
-    def place(column: int) -> tuple[str, str]:
-        stem, replicate = headings.without_replicate(table.header[column])
-        return "" if only_name or layout.ligand is None else headings.without_response(stem) or stem, replicate
-
-    parts = [levels(table, n) for n in layout.conditions]
-    labels = [" / ".join(filter(None, row)) for row in zip(*parts, strict=True)] or [""] * len(table)
-    reader = NumberReader(table, conversions, yields=True)
-    paired = {place(n): n for n in conversions}
-    ligands = None if layout.ligand is None else table.text(layout.ligand)
-    replicates, methods = optional(headings.REPLICATE), optional(headings.METHOD)
-    frames = []
-    for column, found in values.items():
-        part, replicate = place(column)
-        fallback = "" if layout.conditions else only_name or "all"
-        frame = {
-            "ligand": ligands or headings.without_replicate(table.header[column])[0],
-            "condition": [" / ".join(filter(None, (label, part))) or fallback for label in labels],
-            "value": found,
-            "conversion": reader.read(paired[part, replicate]) if (part, replicate) in paired else np.nan,
-            "replicate": replicate or replicates,
-            "method": methods,
-            "row": range(len(found)),
-            "column": column,
-        }
-        frames.append(pd.DataFrame(frame))
-    rows = pd.concat(frames, ignore_index=True)
-    for role in ("ligand", "condition"):
-        if len(blank := rows[(rows[role] == "") & rows["value"].notna()]):
-            raise InputError(f"{table.where(blank['row'].iloc[0])}: a value without its {role}; fill in every row")
-    if rows["value"].isna().all():
-        raise InputError(f"{table.source}: no values under {listing(table.header[n] for n in values)}")
-    return rows[(rows["ligand"] != "") & (rows["condition"] != "")].reset_index(drop=True)
+def _measurements(
+    layout: Layout, columns: list[int], only_name: str, yields: bool, nd_is_zero: bool
+) -> tuple[pd.DataFrame, dict[str, float]]:
+    """Return a row for each cell of these columns. ``only_name`` is the response, if no heading names a condition."""
+    table, method = layout.table, layout.table.find(*headings.METHOD)
+    values, interpreted = read_numbers(table, columns, yields, nd_is_zero)
+    stems, runs = zip(*(headings.without_replicate(table.header[n]) for n in columns), strict=True)
+    short = {stem: headings.without_response(stem) for stem in stems}
+    parts = ["" if only_name else short[s] if [*short.values(), ""].count(short[s]) == 1 else s for s in stems]
+    rows = pd.DataFrame({"ligand": table.text(layout.ligand) * len(columns)})
+    for key, skipped in (("condition", None), ("condition_without_method", method)):
+        cells = zip(levels(table, None), *(text for n, text in layout.conditions.items() if n != skipped), strict=True)
+        labels = [[cell or "none" for cell in row[1:]] for row in cells]
+        rows[key] = [" / ".join(filter(None, [*row, part])) or only_name or "all" for part in parts for row in labels]
+    replicates = levels(table, table.find(*headings.REPLICATE))
+    rows["replicate"] = [f"{own} {run}".strip() for run in runs for own in replicates]
+    rows["value"], rows["method"] = values.T.ravel(), levels(table, method) * len(columns)
+    rows["row"], rows["column"] = np.tile(range(len(table)), len(columns)), np.repeat(columns, len(table))
+    rows["text"] = [text for n in columns for text in table.text(n)]
+    unnamed = rows["ligand"].isin(["", table.header[layout.ligand]])  # the latter stands in another table's header
+    _refuse(layout, rows, unnamed & rows["value"].notna(), "is a value without its ligand; name one in every row")
+    return rows[~unnamed].reset_index(drop=True), interpreted
 
 
-def _full_scale(table: Table, rows: pd.DataFrame) -> float:
-    if len(wild := rows[~rows["value"].between(*_POSSIBLE_YIELDS) & rows["value"].notna()]):
-        row, column, value = (wild[key].iloc[0] for key in ("row", "column", "value"))
-        raise InputError(
-            f"{table.where(row)}, column {table.header[column]!r}: {value:g} cannot be a yield in percent; "
-            "correct it, or pass --not-yields"
-        )
-    return 1.0 if rows["value"].max() <= _POSSIBLE_YIELDS[1] / 100 else 100.0
+def _refuse(layout: Layout, rows: pd.DataFrame, faulty: "pd.Series[bool]", cause: str) -> None:
+    for row, column, text in rows.loc[faulty.index[faulty][:1], ["row", "column", "text"]].to_numpy():
+        raise InputError(f"{layout.table.where(row, column)}: {text} {cause}")
+
+
+def _full_scale(layout: Layout, rows: pd.DataFrame, yields: bool) -> float | None:
+    """Return a full yield's value, and give it to words such as "quant.". A % sign always means percent."""
+    value, signed, names = (
+        rows["value"],
+        rows["text"].str.contains("%"),
+        rows["column"].map(dict(enumerate(layout.table.header))),
+    )
+    percent, top = signed | names.str.contains("%"), value[rows["text"].str.contains(r"\d")].max()
+    plain = value.abs().where(rows["text"].str.fullmatch(r"-?[\d.,]+") & (value != 0))
+    mixed = signed.groupby(names).transform("any") & (plain.groupby(names).transform("max") <= 1)
+    if (yields or "ee" in heading_words(" ".join(names.unique()))) and (percent.any() or top > 1.5):
+        groups = [rows["column"], rows["condition"]]
+        fractions, count = (plain < 1).groupby(groups).transform("sum"), value.groupby(groups).transform("count")
+        mixed |= ~percent & (plain.groupby(groups).transform("max") <= 1) & (2 * fractions > count.clip(lower=2))
+    _refuse(layout, rows, mixed & plain.notna(), "may be a fraction, or percent like other cells; add a % sign to all")
+    if not yields:
+        return None
+    wild = value.notna() & ~value.between(*_POSSIBLE_YIELDS)
+    _refuse(layout, rows, wild, "cannot be a yield in percent; correct it, or pass --not-yields")
+    full_scale = 1.0 if 0 < top <= 1.5 and not percent.any() else 100.0
+    rows["value"] = value.replace(100.0, full_scale)
+    return full_scale
 
 
 def _spellings(written: list[str], known: Sequence[str]) -> dict[str, str]:
+    """Two names that differ by more than case and spaces stay apart, as do ``IPr`` and ``IPr·HCl``."""
     first: dict[str, str] = {}
-    return {name: first.setdefault(loose(name), name) for name in written} | match(written, known)
+    own = {name: first.setdefault(loose(name), name) for name in written} | match(written, known, aliases=False)
+    uses = Counter((aliases := match(own.values(), known)).values())
+    return {name: aliases[new] if uses[aliases.get(new, "")] == 1 else new for name, new in own.items()}
 
 
 def _factors(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
-    """From the columns that describe conditions, or from the parts of names such as ``EtOH_K2CO3``."""
-    table, conditions = layout.table, pd.Index(rows["condition"].unique())
-    found = {}
-    for n, name in enumerate(table.header):
-        if n in layout.conditions or (headings.is_variable(name) and n not in layout.values and n != layout.ligand):
-            by_condition = pd.Series(np.array(levels(table, n))[rows["row"]]).groupby(rows["condition"])
-            if by_condition.nunique().max() == 1:
-                found[name] = by_condition.first()
-    options = [pd.DataFrame(found, index=conditions)]
-    parts = [re.split(r" ?[/_|+;] ?|, | - ", label) for label in conditions]
-    if len(set(map(len, parts))) == 1:
-        options.append(pd.DataFrame(parts, index=conditions).rename(columns=lambda n: f"condition, part {n + 1}"))
-    grouping = (factors.loc[:, factors.nunique().between(2, len(conditions) - 1)] for factors in options)
+    """Take them from the columns that describe conditions, or from the parts of names such as ``EtOH_K2CO3``."""
+    header = layout.table.header
+    cells = {n: levels(layout.table, n) for n, name in enumerate(header) if headings.VARIABLE.search(name)}
+    groups = pd.DataFrame(cells | layout.conditions).reindex(rows["row"]).groupby(rows["condition"].to_numpy())
+    stated = groups.first().loc[:, groups.nunique().max() == 1].rename(columns=dict(enumerate(header)))
+    parts = stated.index.to_series().str.split(r" ?[/_|+;] ?|, | - ", expand=True)
+    parts = parts.loc[:, parts.notna().all() & parts.notna().all(axis=None)].rename(
+        columns=lambda n: f"condition, part {n + 1}"
+    )
+    grouping = (factors.loc[:, factors.nunique().between(2, len(factors) - 1)] for factors in (stated, parts))
     return max(grouping, key=lambda factors: factors.shape[1])
 
 
 def _notes(
     layout: Layout, conversions: list[int], interpreted: dict[str, float], rows: pd.DataFrame, full_scale: float | None
 ) -> list[str]:
-    header, measured = layout.table.header, rows.dropna(subset="value")
-    kind = {100.0: "yields in percent", 1.0: "yields as fractions of 1", None: "a response that is not a yield"}
+    table, header = layout.table, layout.table.header
     notes = [
-        f"Read {len(measured)} values of {measured['ligand'].nunique()} ligands under "
-        f"{measured['condition'].nunique()} condition(s) from {listing((header[n] for n in layout.values), 3)}, as "
-        f"{kind[full_scale]}."
+        f"Read {len(rows)} values of {rows['ligand'].nunique()} ligands under {rows['condition'].nunique()} "
+        f"condition(s) from {listing((header[n] or 'the ligands' for n in layout.values), 3)}, as {_SCALES[full_scale]}."
     ]
     if layout.conditions:
         notes.append(f"Conditions come from {listing(header[n] for n in layout.conditions)}.")
-    if repeats := measured.duplicated(["ligand", "condition"]).sum():
+    if filled := [header[n] for n, cells in layout.conditions.items() if cells != levels(table, n)]:
+        notes.append(f"An empty cell under {listing(filled)} was read as the cell above it.")
+    if repeats := rows.duplicated(["ligand", "condition"]).sum():
         notes.append(f"{repeats} value(s) repeat a ligand and condition, and count as replicates.")
     used = {layout.ligand, *layout.values, *layout.conditions, *conversions}
-    used |= {layout.table.find(*names) for names in (headings.REPLICATE, headings.METHOD, *headings.FACTS.values())}
-    if idle := [name for n, name in enumerate(header) if name and n not in used]:
-        notes.append(f"Neither a response nor needed to tell conditions apart: {listing(idle)}.")
-    if interpreted:
-        read = [f"{text!r} as {f'{value:g}' if value == value else 'missing'}" for text, value in interpreted.items()]
-        notes.append(f"Cells were read: {', '.join(read[:20])}{' and so on' if len(read) > 20 else ''}.")
+    used |= {table.find(*names) for names in (headings.REPLICATE, headings.METHOD, *headings.FACTS.values())}
+    if idle := [name or f"column {n + 1}" for n, name in enumerate(header) if n not in used and table.columns[n].any()]:
+        notes.append(f"Columns left out, being neither the response nor a condition: {listing(idle, 100)}.")
+    if read := [f"{text!r} as {min(value, full_scale or value):g}" for text, value in interpreted.items()]:
+        notes.append(
+            f"Cells were read: {', '.join(read[:20])}{' and so on' * (len(read) > 20)}.".replace("as nan", "as missing")
+        )
     if any(heading_key(text) == "nd" and value != value for text, value in interpreted.items()):
         notes.append("If n.d. means 'not detected' here, pass --nd-is-zero.")
-    return notes
+    return [*notes, *table.notes]

@@ -8,7 +8,7 @@ import numpy as np
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables.reading import TableSource, read_table
 from nhc_descriptors.core.tables.table import Table
-from nhc_descriptors.core.text import listing
+from nhc_descriptors.core.text import heading_key, listing
 from nhc_descriptors.modelling.reading import headings
 from nhc_descriptors.modelling.reading.names import match
 
@@ -30,7 +30,9 @@ class Split:
 def read_ligand_rows(source: TableSource, known: Sequence[str], name: str) -> tuple[Table, list[str]]:
     """A table about ligands, and the known ligand of each row, or the empty text."""
     table = read_table(source, headings.LIGAND, name)
-    columns = [table.text(n) for n in range(len(table.header)) if n == 0 or headings.is_ligand(table.header[n])]
+    columns = [
+        table.text(n) for n in range(len(table.header)) if n == 0 or heading_key(table.header[n]) in headings.LIGAND
+    ]
     written = max(columns, key=lambda names: len(match(names, known, aliases=False)))
     found = match(written, known)
     ligands = [found.get(text, "") for text in written]
