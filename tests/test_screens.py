@@ -116,8 +116,8 @@ def test_several_columns_make_a_condition(tmp_path, form):
         (LONG + "NA,THF,4 5\n", "not a number"),
         (LONG + "NA,THF,455\n", "row 7, column 'yield': 455 cannot be a yield"),
         (LONG + "NA,THF,45,5\n", "row 7: more cells than the header"),
-        (LONG + ",THF,45\n", "row 7: a value without its ligand"),
-        (LONG + "NA,,45\n", "row 7: a value without its condition"),
+        (LONG + ",THF,45\n", "row 7, column 'yield': 45 is a value without its ligand"),
+        (LONG + "NA,,45\n", "row 7, column 'solvent': an empty cell may mean the same as above, or none"),
         ("ligand,solvent,ee,TON\n" + "".join(f"{n},{s},1,2\n" for n in LIGANDS for s in "AB"), "--response"),
         (
             "ligand,temp,yield\n" + "".join(f"{n},{t}{i},5\n" for i, n in enumerate(LIGANDS) for t in "12"),

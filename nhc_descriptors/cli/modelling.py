@@ -19,7 +19,7 @@ Descriptors = Annotated[
 Screen = Annotated[Path, typer.Argument(metavar="YIELDS", help="A CSV or Excel table of results, long or wide.")]
 Response = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="The column to model.")]
 Conditions = Annotated[
-    list[str] | None, typer.Option("--condition", metavar="COLUMN", help="A column that is part of the condition.")
+    list[str] | None, typer.Option("--condition", metavar="COLUMN", help="A column of the condition, or `none`.")
 ]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of YIELDS to read.")]
 Yields = Annotated[bool | None, typer.Option("--yields/--not-yields", help="Whether the response is a yield.")]
@@ -120,9 +120,9 @@ def predict(
     level: Level = 0.9,
 ) -> None:
     """Predict ligands with a fitted model. The CSV has intervals and an out-of-domain flag."""
-    from nhc_descriptors.modelling import prediction
+    from nhc_descriptors.explore import predicting
 
-    table = prediction.predict(stored, descriptors, using=using, level=level)
+    table = predicting.predict(stored, descriptors, using=using, level=level)
     write_table(table, output, stored, descriptors)
     if table["prediction"].isna().any():
         raise typer.Exit(1)

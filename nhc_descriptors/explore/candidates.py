@@ -13,6 +13,7 @@ from nhc_descriptors.core.text import listing
 from nhc_descriptors.ligands.sources import LigandSources, resolve_all
 from nhc_descriptors.modelling.reading import headings
 from nhc_descriptors.modelling.reading.descriptor_tables import descriptor_file
+from nhc_descriptors.study.finished_rows import finished_rows
 from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.library import library
 from nhc_descriptors.study.results import Progress
@@ -53,8 +54,12 @@ def descriptors_of(
 
 def _table_in(source: Any) -> Table | None:
     """Of a DataFrame, a table's file, a study or the library."""
-    source = descriptor_file(source)
-    is_table = is_frame(source) or (isinstance(source, Path) and source.suffix.lower() in TABLE_SUFFIXES)
+    source = finished_rows(descriptor_file(source))
+    is_table = (
+        is_frame(source)
+        or isinstance(source, Table)
+        or (isinstance(source, Path) and source.suffix.lower() in TABLE_SUFFIXES)
+    )
     return read_table(source, headings.LIGAND, "the candidates") if is_table else None
 
 

@@ -16,6 +16,7 @@ from nhc_descriptors.modelling.models.scaling import MAX_GAPS
 from nhc_descriptors.modelling.reading.descriptor_tables import DescriptorTable, read_descriptors
 from nhc_descriptors.modelling.reading.names import match, named_ligands
 from nhc_descriptors.modelling.space import Space, distances, medoids, space_columns
+from nhc_descriptors.study.finished_rows import finished_rows
 from nhc_descriptors.study.results import Progress
 
 MAX_DISTANCES = 50_000_000
@@ -36,7 +37,7 @@ def similar(
     """
     if count < 1:
         raise InputError(f"the count must be at least 1, not {count}")
-    known = read_descriptors(among)
+    known = read_descriptors(finished_rows(among))
     names, values, space = _space_of(known)
     items = as_list(ligands)
     found = match([item for item in items if isinstance(item, str)], known.ligands)
@@ -59,7 +60,7 @@ def similar(
 
 def diverse(count: int, among: TableSource = LIBRARY, *, keep: str | Iterable[str] = ()) -> pd.DataFrame:
     """``count`` ligands that stand for all in the table ``among``, including those to ``keep``."""
-    table = read_descriptors(among)
+    table = read_descriptors(finished_rows(among))
     _check_size(len(table.ligands), table)
     _, values, space = _space_of(table)
     fixed = [table.ligands.index(name) for name in named_ligands(keep, table.ligands, "--keep")]
@@ -94,4 +95,4 @@ def _space_of(table: DescriptorTable) -> tuple[list[str], Floats, Space]:
 def _require_values(ligands: list[str], gaps: Floats) -> None:
     """A gap counts as the median, so a ligand with many would pass for an ordinary one."""
     if lacking := [name for name, share in zip(ligands, gaps, strict=True) if share > MAX_GAPS]:
-        raise InputError(f"{listing(lacking)}: too many descriptors are empty; complete these rows, or take them out")
+        raise InputError(f"{listing(lacking)}: too many descriptors are empty; finish their study, or take them out")

@@ -52,7 +52,7 @@ def screen(
             "lower": (mean - width).clip(*model.possible),
             "upper": (mean + width).clip(*model.possible),
             "out_of_domain": by_ligand["out_of_domain"].any(),
-            "trained": mean.index.isin(match(mean.index, model.ligands)),
+            "trained": by_ligand["trained"].any(),
             "nearest": by_ligand["nearest"].first(),
             "best_condition": predicted.idxmin(axis=1) if lowest_first else predicted.idxmax(axis=1),
         },

@@ -1,5 +1,6 @@
 """Joining descriptors and wells into the arrays of one split, and saying what was left out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,11 +32,25 @@ class Dataset:
     conditions: list[str]
     x: Floats
     y: Floats
+    #: For each training row, the first row of the same ligand, which may have been entered under two names.
+    first_rows: Ints
     #: The fold that leaves out each training ligand.
     folds: Ints
     #: Why each other condition is not modelled.
     left_out: dict[str, str]
     full_scale: float | None
+
+    @property
+    def distinct(self) -> Ints:
+        """The first row of each training ligand."""
+        return np.unique(self.first_rows)
+
+    def pooled(self, values: Floats, rows: Ints | None = None) -> Floats:
+        """Return a row for each ligand among the training ``rows``: the mean over its names. Fits see only these."""
+        rows = np.arange(self.training) if rows is None else rows
+        if len(self.distinct) == self.training:
+            return values[rows]
+        return pd.DataFrame(values[rows]).groupby(self.first_rows[rows]).mean().to_numpy()
 
 
 def usable_ligands(table: DescriptorTable, analysis: Analysis, notes: list[str]) -> list[str]:
@@ -72,23 +87,26 @@ def usable_ligands(table: DescriptorTable, analysis: Analysis, notes: list[str])
 
 
 def dataset(
-    table: DescriptorTable, analysis: Analysis, ligands: list[str], split: Split, settings: Settings
+    table: DescriptorTable, analysis: Analysis, first_names: Mapping[str, str], split: Split, settings: Settings
 ) -> Dataset:
     """Which conditions are modelled depends on the training ligands alone."""
-    train = [name for name in ligands if name not in split.test | split.excluded]
-    if len(train) < MIN_LIGANDS:
-        raise InputError(f"split {split.name!r} leaves {len(train)} ligands to train on; {MIN_LIGANDS} are needed")
-    ligands = train + [name for name in ligands if name in split.test - split.excluded]
+    train = [name for name in first_names if name not in split.test | split.excluded]
+    owners = pd.Series([first_names[name] for name in train], dtype=object).factorize()[0]
+    _, distinct = np.unique(owners, return_index=True)
+    if len(distinct) < MIN_LIGANDS:
+        raise InputError(f"split {split.name!r} leaves {len(distinct)} ligands to train on; {MIN_LIGANDS} are needed")
+    ligands = train + [name for name in first_names if name in split.test - split.excluded]
     wells, full_scale = analysis.wells, analysis.screen.full_scale
     conditions = list(analysis.screen.measurements["condition"].unique())
     if len(conditions) * len(ligands) > MAX_VALUES:
         raise InputError(f"{len(conditions):,} conditions are too many; check the columns with --condition")
     y = wells.pivot(index="ligand", columns="condition", values="value").reindex(index=ligands, columns=conditions)
-    folds = _folds(len(train), max(len(table.names), _CONDITION_WORK * len(conditions)), settings)
+    folds = _folds(len(distinct), max(len(table.names), _CONDITION_WORK * len(conditions)), settings)
     least = settings.min_median
     if least is None:
         least = _MIN_MEDIAN_YIELD * full_scale if full_scale else -np.inf
-    reasons = {name: _reason(y[name].iloc[: len(train)], folds, least) for name in conditions}
+    pooled = y.iloc[: len(train)].groupby(owners).mean()
+    reasons = {name: _reason(pooled[name], folds, least) for name in conditions}
     left_out = {name: reason for name, reason in reasons.items() if reason}
     kept = [name for name in conditions if name not in left_out]
     if not kept:
@@ -101,7 +119,8 @@ def dataset(
         )
     rows = {name: n for n, name in enumerate(table.ligands)}
     x = table.values[[rows[name] for name in ligands]]
-    return Dataset(ligands, len(train), kept, x, y[kept].to_numpy(dtype=float), folds, left_out, full_scale)
+    values = y[kept].to_numpy(dtype=float)
+    return Dataset(ligands, len(train), kept, x, values, distinct[owners], folds[owners], left_out, full_scale)
 
 
 def exclusions(left_out: dict[str, str]) -> list[str]:

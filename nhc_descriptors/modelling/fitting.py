@@ -18,6 +18,7 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.text import listing
 from nhc_descriptors.modelling import conformers as single_conformers
 from nhc_descriptors.modelling.dataset import Dataset, dataset, exclusions
+from nhc_descriptors.modelling.identity import structure_key
 from nhc_descriptors.modelling.inputs import Inputs
 from nhc_descriptors.modelling.metrics import metrics, summary, verdict
 from nhc_descriptors.modelling.model_file import MODELS, Model
@@ -57,7 +58,7 @@ def fit_models(
 ) -> ModelResult:
     """The first split gives the model and is validated in full. The others are fitted and tested."""
     table, facts, notes = inputs.descriptors, inputs.facts, list(inputs.notes)
-    datasets = [dataset(table, inputs.analysis, inputs.ligands, split, settings) for split in inputs.splits]
+    datasets = [dataset(table, inputs.analysis, inputs.first_names, split, settings) for split in inputs.splits]
     data = datasets[0]
     encoded = encodings(facts, inputs.ligands, notes)
 
@@ -67,7 +68,7 @@ def fit_models(
 
     with _threads(jobs, max(data.x.size, len(table.names) * len(data.conditions))) as pool:
         progress(
-            f"fitting {data.training} ligands, {len(table.names)} descriptors, {len(data.conditions)} condition(s)"
+            f"fitting {len(data.distinct)} ligands, {len(table.names)} descriptors, {len(data.conditions)} condition(s)"
         )
         validation = validation_of(data)
         final = validation.final()
@@ -117,7 +118,9 @@ def _threads(jobs: int | None, size: int) -> Iterator[Executor]:
 def _stored(
     inputs: Inputs, data: Dataset, final: Fold, nested: Mapping[str, Floats], beating: list[str], settings: Settings
 ) -> Model:
-    n = data.training
+    n, drawings = data.training, inputs.facts.get("smiles", {})
+    # Each ligand gives one error to the intervals: that of its first name with a value, since a mean's is smaller.
+    errors = {name: pd.DataFrame(nested[name] - data.y[:n]).groupby(data.first_rows).first() for name in MODELS}
     return Model(
         written_by=f"nhc_descriptors {nhc_descriptors.__version__}",
         fingerprint=inputs.descriptors.fingerprint,
@@ -126,15 +129,16 @@ def _stored(
         is_yield=data.full_scale is not None,
         bounds=final.bounds,
         conditions=data.conditions,
-        ligands=data.ligands[:n],
+        ligands=[data.ligands[row] for row in data.distinct],
+        structures={name: structure_key(drawings[name]) if name in drawings else "" for name in data.ligands[:n]},
         wingtips=sorted(wingtips_of(inputs.facts, data.ligands[:n])),
         beating=beating,
         recommended=final.process,
         specific=final.pairs["specific"],
         agnostic=final.pairs["agnostic"],
-        errors={name: nested[name] - data.y[:n] for name in MODELS},
+        errors={name: table.to_numpy() for name, table in errors.items()},
         descriptors=[inputs.descriptors.names[column] for column in final.scaler.columns],
-        training=final.scaler.filled(data.x[:n]),
+        training=final.scaler.filled(data.pooled(data.x)),
     )
 
 

@@ -34,6 +34,8 @@ class Model(BaseModel):
     bounds: tuple[float, float]
     conditions: list[str]
     ligands: list[str]
+    #: Every name that the training ligands were entered under, with its canonical SMILES where that is known.
+    structures: dict[str, str] = {}
     wingtips: list[str]
     #: The models that beat the baseline.
     beating: list[str]

@@ -3,16 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from nhc_descriptors.core.arrays import Floats, Mask
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike
 from nhc_descriptors.core.tables.reading import TableSource
 from nhc_descriptors.core.text import listing
 from nhc_descriptors.modelling.domain import out_of_domain
+from nhc_descriptors.modelling.identity import equal_rows, structure_key
 from nhc_descriptors.modelling.intervals import LEVEL, half_width
 from nhc_descriptors.modelling.model_file import Model
 from nhc_descriptors.modelling.models.encodings import unseen_wingtips
 from nhc_descriptors.modelling.models.scaling import MAX_GAPS
 from nhc_descriptors.modelling.reading.descriptor_tables import DescriptorTable, read_descriptors
+from nhc_descriptors.modelling.reading.names import match
 
 #: Ligands times conditions.
 MAX_PREDICTIONS = 5_000_000
@@ -21,12 +24,7 @@ MAX_PREDICTIONS = 5_000_000
 def predict(
     model: PathLike | Model, descriptors: TableSource, *, using: str = "recommended", level: float = LEVEL
 ) -> pd.DataFrame:
-    """A row for each ligand and condition, from the model that ``using`` names.
-
-    ``lower`` and ``upper`` hold the share ``level`` of ligands like the training ones, and promise nothing where
-    ``out_of_domain`` is true. ``gaps`` counts the empty descriptors that the model relies on; with too many there is no
-    prediction. ``attrs["notes"]`` lists what the user should know.
-    """
+    """Predict every row of a table, as `nhc_descriptors.predict` describes."""
     model = model if isinstance(model, Model) else Model.load(model)
     reliance = model.reliance(using)
     needed = np.flatnonzero(reliance.any(axis=0))
@@ -52,10 +50,26 @@ def predict(
         "nearest": np.array(model.ligands, dtype=object)[nearest],
         "unseen_wingtip": np.array(unseen_wingtips(table.facts, table.ligands, set(model.wingtips)))[:, None],
         "gaps": gaps.astype(np.int64) @ (reliance[:, needed] > 0).T,
+        "trained": _trained(model, table, new[:, needed], training[:, needed])[:, None],
     }
     found = pd.DataFrame({name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()})
     found.attrs["notes"] = _notes(model, using, table, found)
     return found
+
+
+def _trained(model: Model, table: DescriptorTable, new: Floats, training: Floats) -> Mask:
+    """A name, or equal z-scores in ``new`` and ``training``, counts only where the structures do not tell."""
+    structures, own = dict.fromkeys(model.ligands, "") | model.structures, table.facts.get("smiles", {})
+    if (known := set(structures.values()) - {""}) and not table.fingerprint:  # a study's SMILES are canonical already
+        own = {name: structure_key(text) for name, text in own.items()}
+    named = match(table.ligands, list(structures))
+    by_name = {name for name, other in named.items() if not (own.get(name) and structures[other])}
+    by_structure = {name for name, text in own.items() if text in known}
+    unknown = np.array([not (own.get(name) and all(structures.values())) for name in table.ligands])
+    equal = equal_rows(new, training).any(axis=1) & np.isfinite(table.values).any(axis=1)
+    is_telling = len(np.unique(training, axis=0)) == len(training)  # a few counts can be equal by chance
+    same = np.array([name in by_name or name in by_structure for name in table.ligands])
+    return np.asarray(same | (equal & unknown & is_telling))
 
 
 def _notes(model: Model, using: str, table: DescriptorTable, found: pd.DataFrame) -> list[str]:

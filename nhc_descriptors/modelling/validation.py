@@ -58,10 +58,11 @@ class Validation:
 
     def __init__(self, data: Dataset, encodings: Mapping[str, Floats], settings: Settings) -> None:
         self.data, self._encodings, self._settings = data, encodings, settings
-        _, self._z = scaled(data.x[: data.training])
+        _, self._z = scaled(data.pooled(data.x))
         # The control gets as many chances as the descriptors have.
         count = len(np.unique(representatives(self._z, settings.prune)))
-        self._noise = random_numbers(data.ligands, count, settings.seed)
+        names = [data.ligands[row] for row in data.first_rows] + data.ligands[data.training :]
+        self._noise = random_numbers(names, count, settings.seed)
 
     def final(self) -> Fold:
         return self._fit(np.arange(self.data.training), np.arange(len(self.data.ligands)))
@@ -73,9 +74,10 @@ class Validation:
 
     def _fit(self, train: Ints, wanted: Ints) -> Fold:
         """No other ligand's descriptors or responses are looked at."""
-        x, y, settings = self.data.x, self.data.y[train], self._settings
-        scaler, z = scaled(x[train])
-        new = scaler(x[wanted])
+        known, settings = partial(self.data.pooled, rows=train), self._settings
+        y = known(self.data.y)
+        scaler, z = scaled(known(self.data.x))
+        new = scaler(self.data.x[wanted])
         results = {name: (np.tile(guess, (len(wanted), 1)), out) for name, (guess, out) in baselines(y).items()}
 
         search = PairSearch(z, settings)
@@ -88,19 +90,21 @@ class Validation:
 
         transforms, t = transformed(y, settings.transform)
         for name, features in self._encodings.items():
-            ridges = [tuned_ridge(features[train], column) for column in t.T]
+            ridges = [tuned_ridge(known(features), column) for column in t.T]
             fitted = list(zip(transforms, ridges, strict=True))
             results[name] = (
                 np.column_stack([f.inverse(r.intercept + features[wanted] @ r.coefficients) for f, r in fitted]),
                 np.column_stack([f.inverse(r.left_out) for f, r in fitted]),
             )
 
-        noise_scaler, noise = scaled(self._noise[train])
+        noise_scaler, noise = scaled(known(self._noise))
         control, out = PairSearch(noise, settings).fit(y)["specific"]
         results["random"] = control.predict(noise_scaler(self._noise[wanted])), out
 
         bounds = bounds_of(y, self.data.full_scale)
-        predicted, left_out = ({name: np.clip(both[n], *bounds) for name, both in results.items()} for n in (0, 1))
+        _, owners = np.unique(self.data.first_rows[train], return_inverse=True)
+        predicted = {name: np.clip(values, *bounds) for name, (values, _) in results.items()}
+        left_out = {name: np.clip(values[owners], *bounds) for name, (_, values) in results.items()}
         fits = {name: fit for name, (fit, _) in pairs.items()}
         searched = search.size * y.shape[1]
         return Fold(scaler, search.stands_for, searched, fits, process_fit, bounds, predicted, left_out)
@@ -110,7 +114,7 @@ class Validation:
 
         Whole ligands are shuffled, which keeps the conditions' likeness, and each model is selected anew.
         """
-        count, y = self._settings.permutations, self.data.y[: self.data.training]
+        count, y = self._settings.permutations, self.data.pooled(self.data.y)
         if not count:
             return {}
         rng = np.random.default_rng(self._settings.seed)
@@ -135,7 +139,7 @@ class Validation:
         }
         t = np.nan_to_num(transformed(y, self._settings.transform)[1])
         for name, features in self._encodings.items():
-            path = RidgePath(features[: len(y)])
+            path = RidgePath(self.data.pooled(features))
             found[name] = with_overall(np.array([(path.errors(t[o]) ** 2).mean(axis=1).min(axis=0) for o in orders]))
         return found
 

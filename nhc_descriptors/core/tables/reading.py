@@ -159,9 +159,7 @@ def _read(
         raise unreadable or InputError(f"{path}: no header row {wanted}")
     sources = [place for place in found if found[place][0].known] or list(found)
     if len(sources) > 1:
-        raise InputError(
-            f"{' and '.join(sources)} each hold such a table; keep one, save one as CSV, or for a screen name one with --sheet"
-        )
+        raise InputError(f"{' and '.join(sources)} each hold such a table; keep one, or name a screen's with --sheet")
     header, top, rest, count = found[sources[0]]
     table = _table(sources[0], top[: header.place + 1], chain(top[header.place + 1 :], rest), count)
     others = [place for place in places if place != sources[0]]

@@ -62,7 +62,8 @@ class Table:
                     columns[key] = np.full((len(parts), len(self)), "", dtype=object)
                 columns[key][place] = cells
         header, lines = [name for name, _ in columns], [*self.lines] * len(parts)
-        return replace(self, header=header, columns=[column.ravel() for column in columns.values()], lines=lines)
+        table = replace(self, header=header, columns=[column.ravel() for column in columns.values()], lines=lines)
+        return table.only(np.asarray(table.filled().any(axis=1)))
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=[*self.notes, f"{self.source}: {note}"])

@@ -12,7 +12,6 @@ from nhc_descriptors.core.tables.table import check_size
 from nhc_descriptors.core.text import listing
 
 _RAISED = str.maketrans("0123456789abcdefgh", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵃᵇᶜᵈᵉᶠᵍʰ")
-_LAST_ROW = 2**20
 
 
 def sheets_of(path: Path, only: str | None) -> Iterator[tuple[str, Iterable[tuple[int, list[str]]], int]]:
@@ -22,12 +21,12 @@ def sheets_of(path: Path, only: str | None) -> Iterator[tuple[str, Iterable[tupl
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
                 raise InputError(f"{path}: over the limit of {MAX_FILE_BYTES // 10**6} MB when unzipped; save as CSV")
-            sheets = _workbook_cells(path, archive, results=False)
-            if any(cell.startswith("=") for rows in sheets.values() for row in rows.values() for cell in row):
-                # A formula without a stored result stays as its text, so that it never passes for an empty cell.
-                for name, rows in _workbook_cells(path, archive, results=True).items():
-                    for n, row in rows.items():
-                        sheets[name][n][: len(row)] = [a or b for a, b in zip(row, sheets[name][n], strict=False)]
+        sheets = _workbook_cells(path, results=False)
+        if any(cell.startswith("=") for rows in sheets.values() for row in rows.values() for cell in row):
+            # A formula without a stored result stays as its text, so that it never passes for an empty cell.
+            for name, rows in _workbook_cells(path, results=True).items():
+                for n, row in rows.items():
+                    sheets[name][n][: len(row)] = [a or b for a, b in zip(row, sheets[name][n], strict=False)]
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, XML or openpyxl
@@ -40,28 +39,31 @@ def sheets_of(path: Path, only: str | None) -> Iterator[tuple[str, Iterable[tupl
             yield f"{path}, sheet {name}", ((n, row + [""] * (width - len(row))) for n, row in rows.items()), len(rows)
 
 
-def _workbook_cells(path: Path, archive: zipfile.ZipFile, results: bool) -> dict[str, dict[int, list[str]]]:
+def _workbook_cells(path: Path, results: bool) -> dict[str, dict[int, list[str]]]:
     """Return the rows that show something, by sheet and number. Each cell of a merged range has the range's text."""
-    import openpyxl
+    from openpyxl import load_workbook
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet._reader import WorkSheetParser
 
     sheets: dict[str, dict[int, list[str]]] = {}
     cells = 0
     with path.open("rb") as file:
-        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=results, rich_text=True).worksheets:
-            sheet.reset_dimensions()  # some programs store wrong ones
+        book = load_workbook(file, read_only=True, rich_text=True)
+        for sheet in book.worksheets:
+            # The public way to stream a sheet loses its merged ranges and superscripts, and makes up its empty rows.
+            source, strings = sheet._get_source(), sheet._shared_strings
+            parser = WorkSheetParser(source, strings, results, book.epoch, book._date_formats, rich_text=True)
             rows = sheets[sheet.title] = {}
-            for number, row in enumerate(sheet.iter_rows(), start=1):
-                if shown := "\0".join(map(_shown, row)).rstrip("\0"):
-                    rows[number] = shown.split("\0")
-                    cells += len(rows[number])
-                check_size(str(path), len(rows) if number <= _LAST_ROW else number, cells)
-            # The read-only mode of openpyxl, which keeps large files cheap, does not list merged ranges.
-            for merged in re.findall(rb"mergeCell\s+ref=.(\w+:\w+)", archive.read(sheet._worksheet_path)):
-                left, top, right, bottom = openpyxl.utils.range_boundaries(merged.decode())
+            for number, row in parser.parse():
+                if shown := {cell["column"]: text for cell in row if (text := _shown(ReadOnlyCell(sheet, **cell)))}:
+                    check_size(str(path), len(rows) + 1, cells := cells + max(shown))
+                    rows[number] = [shown.get(n, "") for n in range(1, max(shown) + 1)]
+            for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
+                left, top, right, bottom = merged.bounds
                 first = rows.get(top, [])
                 if any(first[left - 1 : left]) and sum(map(bool, first)) > 1:  # a title stays one cell
                     check_size(str(path), 0, cells := cells + right * (bottom - top + 1))
-                    for kept in filter(None, map(rows.get, range(top, min(bottom, _LAST_ROW) + 1))):
+                    for kept in filter(None, map(rows.get, range(top, bottom + 1))):
                         kept += [""] * (right - len(kept))
                         kept[left - 1 : right] = [first[left - 1]] * (right - left + 1)
     return sheets

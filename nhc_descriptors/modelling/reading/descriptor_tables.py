@@ -40,9 +40,8 @@ def descriptor_file(source: TableSource) -> TableSource:
     """A study folder, or the library, stands for its table."""
     if not isinstance(source, str | os.PathLike):
         return source
-    path = library_or(source)
-    is_folder = os.path.isdir(path) or path == LIBRARY_ARCHIVE  # noqa: PTH112  # Path.is_dir fails on a long SMILES
-    return path / "descriptors.csv" if is_folder else path
+    path = library_or(source)  # Path.is_dir would fail on a long SMILES
+    return path / "descriptors.csv" if os.path.isdir(path) or path == LIBRARY_ARCHIVE else path  # noqa: PTH112
 
 
 def ligand_facts(table: Table, ligands: Sequence[str], skip: Container[int] = ()) -> dict[str, dict[str, str]]:
@@ -79,6 +78,9 @@ def read_descriptors(
             f"{method}; compute these ligands with that table's workflow and release"
         )
     columns = _needed(table, exactly) if exactly else _features(table, name_column, only, ignore, notes)
+    uses = Counter(table.header)
+    if twins := {table.header[n] for n in columns if uses[table.header[n]] > 1}:
+        raise InputError(f"{table.source}: two columns are headed {listing(sorted(twins))}; rename one")
     values, interpreted = read_numbers(table, columns)
     if bounds := [text for text, value in interpreted.items() if value == value]:
         notes.append(f"In the descriptors, bounds were read as their numbers: {listing(bounds)}.")
@@ -91,10 +93,8 @@ def read_descriptors(
 
 
 def _ligand_names(table: Table) -> tuple[Table, int, list[str]]:
-    column = table.find(*headings.LIGAND)
-    if column is None:
-        column = next((n for n in range(len(table.header)) if not is_numeric(table, n)), None)
-    if column is None:
+    worded = (n for n in range(len(table.header)) if not is_numeric(table, n))
+    if (column := table.find(*headings.LIGAND)) is None and (column := next(worded, None)) is None:
         raise InputError(f"{table.source}: no column of ligand names; head one 'ligand'")
     names = table.text(column)
     if len(names) > 1 and not names[0] and not any(map(typed_number, table.row(0))):  # a row of units
@@ -107,14 +107,9 @@ def _ligand_names(table: Table) -> tuple[Table, int, list[str]]:
 
 
 def _fingerprint(table: Table) -> str | None:
-    if (column := table.find(FINGERPRINT)) is None:
-        return None
-    found = sorted(set(table.text(column)))
+    found = [""] if (column := table.find(FINGERPRINT)) is None else sorted(set(table.text(column)))
     if len(found) > 1:
-        raise InputError(
-            f"{table.source}: its rows come from different methods (fingerprints {listing(found)}); "
-            "compute all ligands with one workflow"
-        )
+        raise InputError(f"{table.source}: its rows come from different methods, {listing(found)}; use one workflow")
     return found[0] or None
 
 
@@ -141,28 +136,18 @@ def _features(table: Table, names: int, only: Sequence[str], ignore: Sequence[st
         notes.append(f"Not used as descriptors, being text, bookkeeping or a response: {listing(passed, 40)}.")
     if not columns:
         raise InputError(f"{table.source}: no column of numbers to use as a descriptor")
-    _refuse_twins(table, [table.header[n] for n in columns])
     # The table's own order must not matter. Of correlated descriptors, the one with the simplest name is kept.
     return sorted(columns, key=lambda n: (len(table.header[n]), table.header[n].casefold()))
 
 
 def _counts_rows(table: Table, column: int) -> bool:
-    if len(table) < _SHORTEST_COUNTER or table.columns[column][0] not in ("0", "1", 0, 1):
-        return False
-    texts = table.text(column)
-    return any(texts == [str(n + first) for n in range(len(texts))] for first in (0, 1))
-
-
-def _refuse_twins(table: Table, names: list[str]) -> None:
-    if twins := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{table.source}: two columns are headed {listing(twins)}; rename one")
+    values = table.numbers(column)
+    return len(table) >= _SHORTEST_COUNTER and values is not None and values[0] in (0, 1) and all(np.diff(values) == 1)
 
 
 def _needed(table: Table, names: Sequence[str]) -> list[int]:
-    found = match(names, list(dict.fromkeys(table.header)), aliases=False)
+    places = {name: n for n, name in enumerate(table.header)}
+    found = match(names, list(places), aliases=False)
     if absent := [name for name in names if name not in found]:
         raise InputError(f"{table.source}: lacks descriptors that the model needs: {listing(absent)}")
-    used = set(found.values())
-    _refuse_twins(table, [name for name in table.header if name in used])
-    places = {name: n for n, name in enumerate(table.header)}
     return [places[found[name]] for name in names]

@@ -21,7 +21,7 @@ METHOD = ("method", "platingmethod", "protocol", "analyticalmethod")
 BLOCK, SUBHEADING = "block title", "subheading"
 
 
-def _words(alone: str, anywhere: str = "$^") -> re.Pattern[str]:
+def _words(alone: str, anywhere: str = "(?!)") -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z])(?:{alone})(?![a-z])|{anywhere}", re.IGNORECASE)
 
 
@@ -34,11 +34,12 @@ _BOOKKEEPING = re.compile(
     r"(row|col|column|cas|batch|lot|plate|run|ligand|catalyst|compound)(no|nr|number|index)?|cid|inchikey|date|year|"
     r"operator|chemist|notes?|comments?|remarks|ref|reference|set|fold|price|cost|split\d*|subheading"
 )
-_AMOUNTS = r"temp|temperature|time|conc|concentration|loading|equiv|equivalents|pressure|ph|^t(?![-\w])"
+_AMOUNTS = r"temp(erature)?|time|conc(entration)?|loading|eq|equiv(alents)?|pressure|(?-i:pH)|^t(?![-\w])|mol ?%"
+_UNITS = r"[\W_]*(c|k|h|min|s|m|mm|mol|bar|atm)?\W*"
 _REAGENTS = r"solvent|base|substrate|additive|electrophile|nucleophile|halide|amine|boronic|reagent|reaction|metal"
 #: Something that a screen varies. A `SETTING` is nothing more, unlike "base A", which may head a column of results.
 VARIABLE = _words(_AMOUNTS, f"{_REAGENTS}|atmosphere|oxidant|reductant|catalyst|precursor")
-SETTING = re.compile(rf"(?i)(\w+[ _])?((?!ph$)({_AMOUNTS})([\s_/(\[]\D*)?|(?-i:pH)|\(?mol ?%\)?)|{_REAGENTS}")
+SETTING = re.compile(rf"(?i)((pd|ni|cat|catalyst|ligand|base|reaction)[\W_]*)?({_AMOUNTS}){_UNITS}|{_REAGENTS}")
 YIELD, CONVERSION = re.compile("(?i)yield"), _words("conv", "conversion")
 #: A result of the reaction, and a property of the ligand.
 OUTCOME = _words(

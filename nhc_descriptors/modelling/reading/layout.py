@@ -3,22 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, partial
-
-import pandas as pd
+from itertools import pairwise
+from typing import NamedTuple
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables.table import Table
 from nhc_descriptors.core.text import heading_key, heading_words, listing
 from nhc_descriptors.modelling.reading import headings
 from nhc_descriptors.modelling.reading.arrangement import filled_onwards, side_by_side
-from nhc_descriptors.modelling.reading.names import catalogue_names, loose, match
+from nhc_descriptors.modelling.reading.names import loose, match
 from nhc_descriptors.modelling.reading.numbers import has_numbers, is_numeric
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
+class Layout(NamedTuple):
     """Columns by their role. ``conditions`` holds the cells of each column that is part of the condition."""
 
     table: Table
@@ -38,11 +36,11 @@ def levels(table: Table, column: int | None) -> list[str]:
 def find_layout(table: Table, known: Sequence[str], response: Sequence[str], conditions: Sequence[str]) -> Layout:
     """``known`` are the ligands to look for. ``response`` and ``conditions`` name columns, if the user did."""
     ligand = _ligand_column(table, known)
-    if ligand is None:
-        return _ligands_across(table, conditions)
-    table = side_by_side(table, ligand)
-    header, stems = table.header, [headings.without_replicate(name)[0] for name in table.header]
+    table = table if ligand is None else side_by_side(table, ligand)
     given = [table.require(name) for name in conditions if name != "none"]
+    if ligand is None:
+        return _ligands_across(table, given if conditions else None)
+    header, stems = table.header, [headings.without_replicate(name)[0] for name in table.header]
     results = [n for n in _result_columns(table) if n not in (ligand, *given)]
     asked = ([n for n, stem in enumerate(stems) if stem == name] or [table.require(name)] for name in response)
     named = sorted({n for group in asked for n in group}) or [n for n in results if headings.YIELD.search(header[n])]
@@ -61,12 +59,12 @@ def find_layout(table: Table, known: Sequence[str], response: Sequence[str], con
         is_wide = len({kind and kind[0].lower() for kind in kinds}) == 1
         is_wide &= all(header[n] == headings.BLOCK for n in factors)
         is_wide &= bool(named or conditions) or not any(_is_designed(table, ligand, n, factors) for n in values)
-        if not (kept := values if is_wide else [n for n in named if not headings.without_response(stems[n])]):
+        doubtful = listing(header[n] for n in values)
+        if not (values := values if is_wide else [n for n in named if not headings.without_response(stems[n])]):
             raise InputError(
-                f"{table.source}: {listing(header[n] for n in values)} may be one response under several conditions, or "
-                "different things; name the one to model with --response, or repeat --response for each condition"
+                f"{table.source}: {doubtful} may be one response under several conditions, or different things; "
+                "name the one to model with --response, or repeat --response for each condition"
             )
-        values = kept
     return Layout(table, ligand, values, _without_gaps(table, ligand, factors))
 
 
@@ -77,15 +75,20 @@ def _ligand_column(table: Table, known: Sequence[str]) -> int | None:
     headed = [n for key in headings.LIGAND for n in range(len(keys)) if keys[n] == key]
     close = [n for n in worded if {"ligand", "nhc"} & heading_words(table.header[n]) and "smi" not in keys[n]]
     headed = headed + close if {"ligand", "ligandname", "nhc"} & set(keys) else close + headed
-    known = known or ([] if "ligand" in keys else catalogue_names())
+    if not known and "ligand" not in keys:
+        from nhc_descriptors.ligands.catalogue import entries
+
+        known = [entry.name for entry in entries()]
     found = {n: len(match(table.text(n), known, aliases=False)) for n in headed + worded}
     across = len(match((headings.without_replicate(name)[0] for name in table.header), known, aliases=False))
     if most := max([across if across > 1 else 0, *found.values()]):
         return next((n for n in found if found[n] == most), None)
-    headed += [n for n in worded if keys[n] not in headings.CONDITION and not headings.VARIABLE.search(keys[n])]
-    if not headed and (not worded or any(map(headings.YIELD.search, keys))):
-        raise InputError(f"{table.source}: no column of ligand names; head one 'ligand'")
-    return next(iter(headed), None)
+    settings = (*headings.CONDITION, heading_key(headings.BLOCK), headings.SUBHEADING)
+    others = [n for n in worded if keys[n] not in settings and not headings.VARIABLE.search(table.header[n])]
+    rivals = [n for n in others if not headings.is_bookkeeping(table.header[n])]
+    if not headed and (rivals[1:] or not worded or (not others and any(map(headings.YIELD.search, keys)))):
+        raise InputError(f"{table.source}: no column, or more than one, could name the ligands; head that one 'ligand'")
+    return next(iter(headed + others), None)
 
 
 def _result_columns(table: Table) -> list[int]:
@@ -97,17 +100,15 @@ def _result_columns(table: Table) -> list[int]:
     return [n for n in columns if names[n] not in derived]
 
 
-def _ligands_across(table: Table, conditions: Sequence[str]) -> Layout:
+def _ligands_across(table: Table, given: list[int] | None) -> Layout:
     """Rewrite the table with a row for each value."""
-    given = [table.require(name) for name in conditions if name != "none"]
-    results = [n for n in _result_columns(table) if n not in given]
-    if not results:
+    if not (results := [n for n in _result_columns(table) if n not in (given or ())]):
         raise InputError(f"{table.source}: no column of numbers to model")
     others = [n for n in range(len(table.header)) if n not in results]
     labels = [(table.header[n] or ("" if n else "condition"), table.text(n)) for n in others]
     names = {n: headings.without_replicate(table.header[n])[0] for n in results}
     table = table.stacked([[*labels, ("ligand", [names[n]] * len(table)), ("", table.text(n))] for n in results])
-    ligand, chosen = len(others), list(map(others.index, given)) if conditions else None
+    ligand, chosen = len(others), given and list(map(others.index, given))
     stated = [n for n in range(ligand) if headings.VARIABLE.search(table.header[n])]
     factors = _condition_columns(table, ligand, chosen, [ligand + 1], stated)
     return Layout(table, ligand, [ligand + 1], _without_gaps(table, ligand, factors))
@@ -131,18 +132,18 @@ def _condition_columns(
     def distinct(*columns: int | None) -> int:
         return len(set(zip(*map(cells, (None, *columns)), strict=True)))
 
-    titles = [n for n, name in enumerate(header) if name == headings.BLOCK and distinct(n) > 1]
+    titles = [n for n, name in enumerate(header) if name == headings.BLOCK and n != ligand]
     if given is not None:
         return titles + sorted(given)
     named = [n for n, name in enumerate(header) if heading_key(name) in headings.CONDITION]
-    chosen, facts = [*named, *stated], [table.find(*names) for names in headings.FACTS.values()]
+    chosen, derived = [*named, *stated], headings.statistics(header)
+    facts = [table.find(*names) for names in headings.FACTS.values()]
     others = [n for n in range(len(header)) if n not in (ligand, replicate, *titles, *chosen, *facts, *values)]
-    for n in sorted(
-        others, key=lambda n: (not headings.VARIABLE.search(header[n]), headings.is_bookkeeping(header[n]))
-    ):
+    others.sort(key=lambda n: (not headings.VARIABLE.search(header[n]), headings.is_bookkeeping(header[n])))
+    for n in others:
         wells, is_variable = distinct(ligand, *titles, *chosen), headings.VARIABLE.search(header[n])
-        is_result = any(kind.search(header[n]) for kind in (headings.OUTCOME, headings.SPREAD, headings.SUMMARY))
-        if (wells == len(table) and not is_variable) or (is_result and not is_variable and has_numbers(table, n)):
+        is_result = header[n] in derived or headings.OUTCOME.search(header[n])
+        if not is_variable and (wells == len(table) or (is_result and has_numbers(table, n))):
             continue
         is_serial = headings.SERIAL.search(header[n]) and distinct(*titles, *chosen, n) >= len(set(table.lines))
         is_note = not is_variable and (headings.is_bookkeeping(header[n]) if header[n] else is_numeric(table, n))
@@ -163,16 +164,16 @@ def _condition_columns(
 
 def _without_gaps(table: Table, ligand: int, conditions: list[int]) -> dict[int, list[str]]:
     """Saved as CSV, a merged cell leaves gaps. They are filled if that, and only that, gives each row its own well."""
-    cells = pd.DataFrame({n: levels(table, n) for n in (ligand, table.find(*headings.REPLICATE), *conditions)})
-    filled = cells.copy()
+    cells = {n: levels(table, n) for n in (ligand, table.find(*headings.REPLICATE), *conditions)}
+    filled, wells = dict(cells), list(zip(*cells.values(), strict=True))
     for n in conditions:
-        gaps, written_twice = cells[n] == "", (cells[n] == cells[n].shift()) & (cells[n] != "")
-        if cells[n][0] and gaps.any() and (not written_twice.any() or cells[gaps].duplicated().any()):
+        gaps = [well for well, cell in zip(wells, cells[n], strict=True) if not cell]
+        if cells[n][0] and (len(set(gaps)) < len(gaps) or not any(a == b != "" for a, b in pairwise(cells[n]))):
             filled[n] = filled_onwards(cells[n])
-    if not filled.equals(cells) and (filled.duplicated().any() or not cells.duplicated().any()):
-        row, column = (filled != cells).stack().idxmax()
+    changed = [n for n in conditions if filled[n] != cells[n]]
+    if changed and not len(set(zip(*filled.values(), strict=True))) == len(table) > len(set(wells)):
         raise InputError(
-            f"{table.where(row, int(column))}: an empty cell may mean the same as above, or none; fill in the column, "
-            "with 'none' where that is meant, or name the other columns with --condition"
+            f"{table.where(cells[changed[0]].index(''), changed[0])}: an empty cell may mean the same as above, or "
+            "none; fill in the column, with 'none' where that is meant, or name the other columns with --condition"
         )
-    return {n: list(filled[n]) for n in conditions}
+    return {n: filled[n] for n in conditions}

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -21,24 +22,15 @@ def match(names: Iterable[str], known: Sequence[str], aliases: bool = True) -> d
     found = {name: name for name in names if name in exact}
     for key in (loose, _catalogued) if aliases else (loose,):
         if len(found) < len(names):
-            groups: dict[str, list[str]] = {}
-            for name in known:
-                groups.setdefault(key(name), []).append(name)
-            found = {name: groups[key(name)][0] for name in names if len(groups.get(key(name), ())) == 1} | found
+            uses, owners = Counter(map(key, known)), {key(name): name for name in known}
+            found = {name: owners[key(name)] for name in names if uses[key(name)] == 1} | found
     return found
 
 
 def _catalogued(name: str) -> str:
     from nhc_descriptors.ligands.catalogue import look_up
 
-    entry = look_up(name)
-    return entry.name if entry else name
-
-
-def catalogue_names() -> list[str]:
-    from nhc_descriptors.ligands.catalogue import entries
-
-    return [entry.name for entry in entries()]
+    return entry.name if (entry := look_up(name)) else name
 
 
 def with_suggestions(names: Sequence[str], known: Sequence[str]) -> str:

@@ -51,16 +51,10 @@ def analyse_screen(source: "TableSource | Screen", **reading: Any) -> Analysis:
     groups = kept.groupby(_WELL, sort=False)
     count = groups["value"].size()
     spreads = (groups[["value", "conversion"]].max() - groups[["value", "conversion"]].min()).where(count > 1)
-    wells = pd.DataFrame(
-        {
-            "value": groups["value"].median(),
-            "replicates": count,
-            "outlier": rows.loc[outliers].set_index(_WELL)["value"].reindex(count.index),
-            "spread": spreads["value"],
-            "conversion_spread": spreads["conversion"],
-            "repeat": (spreads > (tolerance or np.inf)).any(axis=1),
-        }
-    )
+    wells = pd.DataFrame({"value": groups["value"].median(), "replicates": count})
+    wells["outlier"] = rows.loc[outliers].set_index(_WELL)["value"].reindex(count.index)
+    wells["spread"], wells["conversion_spread"] = spreads["value"], spreads["conversion"]
+    wells["repeat"] = (spreads > (tolerance or np.inf)).any(axis=1)
     # In order, the k-th of n values is the greater in k - 1 pairs and the lesser in n - k.
     n = groups["value"].transform("size")
     shares = (2 * groups["value"].rank(method="first") - n - 1) * kept["value"] / (n * (n - 1) / 2)
@@ -91,10 +85,8 @@ def _shared(table: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
 
 
 def _agreement(rows: pd.DataFrame) -> Iterator[tuple[str, str, int, float, float]]:
-    runs = (rows["method"] + " run " + rows["replicate"]).str.strip()
-    tables = [
-        part.pivot(index=_WELL, columns="run", values="value") for _, part in rows.assign(run=runs).groupby("method")
-    ]
+    runs = rows.assign(run=(rows["method"] + " run " + rows["replicate"]).str.strip())
+    tables = [part.pivot(index=_WELL, columns="run", values="value") for _, part in runs.groupby("method")]
     for table in [*tables, rows.pivot_table("value", _WELL, "method", "mean")]:
         for first, second, both in _shared(table):
             pearson = float(both.corr().to_numpy()[0, 1])

@@ -77,12 +77,11 @@ def read_screen(
     _refuse(layout, rows, clashing, "differs from a repeat by a footnote; add a column 'condition' or 'replicate'")
     full_scale = _full_scale(layout, rows, yields)
     conversions = [n for n, name in enumerate(table.header) if headings.CONVERSION.search(name) and name not in columns]
-    rows["conversion"] = np.nan
+    rows["conversion"], keys = np.nan, ["row", "condition", "replicate"]
     if conversions := [n for n in conversions if yields and n not in layout.conditions]:
         other, _ = _measurements(layout, conversions, only_name, yields, nd_is_zero)
         factor = (full_scale or 1) / (_full_scale(layout, other, yields) or 1)
-        paired = other.drop_duplicates(["row", *_RUN[1:]]).set_index(["row", *_RUN[1:]])["value"]
-        rows["conversion"] = factor * paired.reindex(pd.MultiIndex.from_frame(rows[["row", *_RUN[1:]]])).to_numpy()
+        rows["conversion"] = factor * rows[keys].merge(other.drop_duplicates(keys), "left", keys)["value"]
     notes = _notes(layout, conversions, interpreted, rows.dropna(subset="value"), full_scale)
     if renamed := [f"{old!r} as {new!r}" for old, new in meant.items() if old != new]:
         notes.append(f"Ligand names were read: {', '.join(renamed)}.")
@@ -133,11 +132,8 @@ def _refuse(layout: Layout, rows: pd.DataFrame, faulty: "pd.Series[bool]", cause
 
 def _full_scale(layout: Layout, rows: pd.DataFrame, yields: bool) -> float | None:
     """Return a full yield's value, and give it to words such as "quant.". A % sign always means percent."""
-    value, signed, names = (
-        rows["value"],
-        rows["text"].str.contains("%"),
-        rows["column"].map(dict(enumerate(layout.table.header))),
-    )
+    value, signed = rows["value"], rows["text"].str.contains("%")
+    names = rows["column"].map(dict(enumerate(layout.table.header)))
     percent, top = signed | names.str.contains("%"), value[rows["text"].str.contains(r"\d")].max()
     plain = value.abs().where(rows["text"].str.fullmatch(r"-?[\d.,]+") & (value != 0))
     mixed = signed.groupby(names).transform("any") & (plain.groupby(names).transform("max") <= 1)
@@ -145,6 +141,8 @@ def _full_scale(layout: Layout, rows: pd.DataFrame, yields: bool) -> float | Non
         groups = [rows["column"], rows["condition"]]
         fractions, count = (plain < 1).groupby(groups).transform("sum"), value.groupby(groups).transform("count")
         mixed |= ~percent & (plain.groupby(groups).transform("max") <= 1) & (2 * fractions > count.clip(lower=2))
+        if (plain[plain > 1] % 1 == 0).all():  # beside whole percentages, 0.45 is out of place
+            mixed |= ~percent & rows["text"].str.fullmatch(r"0[.,]\d[1-9]")
     _refuse(layout, rows, mixed & plain.notna(), "may be a fraction, or percent like other cells; add a % sign to all")
     if not yields:
         return None
@@ -167,12 +165,11 @@ def _factors(layout: Layout, rows: pd.DataFrame) -> pd.DataFrame:
     """Take them from the columns that describe conditions, or from the parts of names such as ``EtOH_K2CO3``."""
     header = layout.table.header
     cells = {n: levels(layout.table, n) for n, name in enumerate(header) if headings.VARIABLE.search(name)}
-    groups = pd.DataFrame(cells | layout.conditions).reindex(rows["row"]).groupby(rows["condition"].to_numpy())
+    by_row = pd.DataFrame(layout.conditions | cells | layout.conditions).reindex(rows["row"])
+    groups = by_row.groupby(rows["condition"].to_numpy())
     stated = groups.first().loc[:, groups.nunique().max() == 1].rename(columns=dict(enumerate(header)))
     parts = stated.index.to_series().str.split(r" ?[/_|+;] ?|, | - ", expand=True)
-    parts = parts.loc[:, parts.notna().all() & parts.notna().all(axis=None)].rename(
-        columns=lambda n: f"condition, part {n + 1}"
-    )
+    parts = stated if parts.isna().to_numpy().any() else parts.rename(columns=lambda n: f"condition, part {n + 1}")
     grouping = (factors.loc[:, factors.nunique().between(2, len(factors) - 1)] for factors in (stated, parts))
     return max(grouping, key=lambda factors: factors.shape[1])
 
@@ -183,7 +180,7 @@ def _notes(
     table, header = layout.table, layout.table.header
     notes = [
         f"Read {len(rows)} values of {rows['ligand'].nunique()} ligands under {rows['condition'].nunique()} "
-        f"condition(s) from {listing((header[n] or 'the ligands' for n in layout.values), 3)}, as {_SCALES[full_scale]}."
+        f"condition(s) from {listing((header[n] or 'all' for n in layout.values), 3)}, as {_SCALES[full_scale]}."
     ]
     if layout.conditions:
         notes.append(f"Conditions come from {listing(header[n] for n in layout.conditions)}.")
@@ -191,14 +188,13 @@ def _notes(
         notes.append(f"An empty cell under {listing(filled)} was read as the cell above it.")
     if repeats := rows.duplicated(["ligand", "condition"]).sum():
         notes.append(f"{repeats} value(s) repeat a ligand and condition, and count as replicates.")
-    used = {layout.ligand, *layout.values, *layout.conditions, *conversions}
-    used |= {table.find(*names) for names in (headings.REPLICATE, headings.METHOD, *headings.FACTS.values())}
-    if idle := [name or f"column {n + 1}" for n, name in enumerate(header) if n not in used and table.columns[n].any()]:
+    used = {table.find(*names) for names in (headings.REPLICATE, headings.METHOD, *headings.FACTS.values())}
+    used |= {layout.ligand, *layout.values, *layout.conditions, *conversions}
+    if idle := [name or f"column {n + 1}" for n, name in enumerate(header) if n not in used and any(table.text(n))]:
         notes.append(f"Columns left out, being neither the response nor a condition: {listing(idle, 100)}.")
-    if read := [f"{text!r} as {min(value, full_scale or value):g}" for text, value in interpreted.items()]:
-        notes.append(
-            f"Cells were read: {', '.join(read[:20])}{' and so on' * (len(read) > 20)}.".replace("as nan", "as missing")
-        )
-    if any(heading_key(text) == "nd" and value != value for text, value in interpreted.items()):
+    values = {text: "missing" if np.isnan(x) else f"{min(x, full_scale or x):g}" for text, x in interpreted.items()}
+    if read := [f"{text!r} as {value}" for text, value in values.items()]:
+        notes.append(f"Cells were read: {', '.join(read[:20])}{' and so on' if len(read) > 20 else ''}.")
+    if any(heading_key(text) == "nd" and value == "missing" for text, value in values.items()):
         notes.append("If n.d. means 'not detected' here, pass --nd-is-zero.")
     return [*notes, *table.notes]

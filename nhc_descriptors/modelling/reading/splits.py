@@ -13,11 +13,8 @@ from nhc_descriptors.modelling.reading import headings
 from nhc_descriptors.modelling.reading.names import match
 
 MAX_SPLITS = 200
-_ROLES = {
-    **dict.fromkeys(("train", "training", ""), "train"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    **dict.fromkeys(("excluded", "exclude"), "excluded"),
-}
+_ROLES = {"train": "train", "training": "train", "": "train", "test": "test", "testing": "test"}
+_ROLES |= {"excluded": "excluded", "exclude": "excluded"}
 
 
 @dataclass(frozen=True)
