@@ -21,7 +21,7 @@ def beating(seed: int, twice: int) -> list[str]:
 
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if sys.argv[1:] else 120
+    trials = int(sys.argv[1]) if sys.argv[1:] else 300
     for twice in (4, 0):
         found = [beating(seed, twice) for seed in range(trials)]
         print(

@@ -183,8 +183,11 @@ def _table(source: str, top: list[_Line], lines: Iterable[_Line], most: int) -> 
             numbers.append(number)
             check_size(source, len(numbers), len(numbers) * width)
             grid[len(numbers) - 1, : len(cells)] = cells[:width]
+    columns = list(grid[: len(numbers)].T)
+    start = next(n for n in range(width) if header[n] or (columns[n] != "").any())  # a table may begin in any column
     above = [(line.cells + [""] * width)[:width] for line in top[:-1]]
-    return Table(source, list(map(unescaped, header)), list(grid[: len(numbers)].T), numbers, above, repeats)
+    above = [[" ".join(row[: start + 1]).strip(), *row[start + 1 :]] for row in above]
+    return Table(source, list(map(unescaped, header[start:])), columns[start:], numbers, above, repeats)
 
 
 def _filled_lines(source: str, grid: Iterable[tuple[int, list[str]]]) -> Iterator[_Line]:

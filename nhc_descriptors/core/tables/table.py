@@ -36,7 +36,10 @@ class Table:
         return len(self.lines)
 
     def text(self, column: int) -> list[str]:
-        return [unescaped(tidy(cell)) for cell in self.columns[column].tolist()]
+        cells = self.columns[column].tolist()
+        if self.columns[column].dtype.kind == "T":  # a file's text, which was tidied as it was read
+            return list(map(unescaped, cells))
+        return [unescaped(tidy(cell)) for cell in cells]
 
     def row(self, row: int) -> list[str]:
         return [tidy(column[row]) for column in self.columns]

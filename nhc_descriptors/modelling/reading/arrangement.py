@@ -26,7 +26,7 @@ def without_margins(table: Table) -> Table:
     named = [n for n, name in enumerate(table.header) if heading_key(name) in ("ligand", *headings.REPLICATE)]
     summary = np.isin([list(map(heading_key, cells)) for cells in (labels, *map(table.text, named))], _SUMMARIES).any(0)
     if summary.any() and (structures := table.find(*headings.FACTS["smiles"])) is not None:
-        summary &= [not is_word(text) for text in table.text(structures)]  # a ligand may be named Max
+        summary &= np.array([not is_word(text) for text in table.text(structures)])  # a ligand may be named Max
     margin = summary | (np.cumsum((filled.sum(axis=1) > 1)[::-1])[::-1] == 0)
     if margin.all():
         raise InputError(f"{table.source}: no values below its header")

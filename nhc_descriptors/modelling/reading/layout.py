@@ -27,10 +27,10 @@ class Layout(NamedTuple):
 
 def levels(table: Table, column: int | None) -> list[str]:
     """Return a column's text, with one spelling for cells that differ only in case, spacing or a number's form."""
-    spelling: dict[str, str] = {}
+    first: dict[str, str] = {}
     texts = [""] * len(table) if column is None else table.text(column)
-    plain = (re.sub(r"^(-?\d+)[.,]0$", r"\1", re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text)) for text in texts)
-    return [spelling.setdefault(loose(text), text) for text in plain]
+    plain = {t: re.sub(r"^(-?\d+)[.,]0$", r"\1", re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", t)) for t in dict.fromkeys(texts)}
+    return list(map({old: first.setdefault(loose(new), new) for old, new in plain.items()}.__getitem__, texts))
 
 
 def find_layout(table: Table, known: Sequence[str], response: Sequence[str], conditions: Sequence[str]) -> Layout:
@@ -109,7 +109,7 @@ def _ligands_across(table: Table, given: list[int] | None) -> Layout:
     names = {n: headings.without_replicate(table.header[n])[0] for n in results}
     table = table.stacked([[*labels, ("ligand", [names[n]] * len(table)), ("", table.text(n))] for n in results])
     ligand, chosen = len(others), given and list(map(others.index, given))
-    stated = [n for n in range(ligand) if headings.VARIABLE.search(table.header[n])]
+    stated = [n for n in range(ligand) if headings.VARIABLE.search(table.header[n]) and any(table.text(n))]
     factors = _condition_columns(table, ligand, chosen, [ligand + 1], stated)
     return Layout(table, ligand, [ligand + 1], _without_gaps(table, ligand, factors))
 
@@ -167,9 +167,10 @@ def _without_gaps(table: Table, ligand: int, conditions: list[int]) -> dict[int,
     cells = {n: levels(table, n) for n in (ligand, table.find(*headings.REPLICATE), *conditions)}
     filled, wells = dict(cells), list(zip(*cells.values(), strict=True))
     for n in conditions:
-        gaps = [well for well, cell in zip(wells, cells[n], strict=True) if not cell]
-        if cells[n][0] and (len(set(gaps)) < len(gaps) or not any(a == b != "" for a, b in pairwise(cells[n]))):
-            filled[n] = filled_onwards(cells[n])
+        above = filled_onwards(cells[n])
+        gaps = {(well, label) for well, label, cell in zip(wells, above, cells[n], strict=True) if not cell}
+        looks_merged = cells[n][0] and not any(a == b != "" for a, b in pairwise(cells[n]))
+        filled[n] = above if looks_merged or len(dict(gaps)) < len(gaps) else cells[n]
     changed = [n for n in conditions if filled[n] != cells[n]]
     if changed and not len(set(zip(*filled.values(), strict=True))) == len(table) > len(set(wells)):
         raise InputError(
