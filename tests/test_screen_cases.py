@@ -102,10 +102,6 @@ def test_a_column_in_doubt_is_refused_and_each_option_settles_it(tmp_path, headi
         ("Heat,60|ligand,yield|A,10|B,5|Heat,80|ligand,yield|A,20|B,6", {"Heat 60": 10, "Heat 80": 20}),
         ("Run 1|ligand,yield|A,10|B,5|Run 2|ligand,yield|A,20|B,6", {"yield": 15}),
         ("EtOH,,,THF,|ligand,yield,,ligand,yield|A,10,,B,6|B,5,,A,20|C,1,,,", {"EtOH": 10, "THF": 20}),
-        (
-            "solvent,base,ligand,yield|,,,%|EtOH,K,A,1|,Cs,A,20|THF,K,A,3|,Cs,A,40",
-            dict(zip(["EtOH / K", "EtOH / Cs", "THF / K", "THF / Cs"], [1, 20, 3, 40], strict=True)),
-        ),
         ("Plate 1,,,|,,EtOH,THF|,ligand,yield,yield|,A,10,20|,B,5,6", {"EtOH": 10, "THF": 20}),
         ("ligand,X,,NHC,Y|A,10,,B,6|B,5,,A,20", {"X": 10, "Y": 20}),
         ("ligand,yield|A,45ᵃ|A,55ᵃ|B,12[b]|C,3*", {"yield": 50}),
@@ -136,6 +132,12 @@ def test_what_a_file_tells_apart_stays_apart(tmp_path, text, expected):
 def test_two_readings_are_refused(tmp_path, text, cause):
     with pytest.raises(nhc.InputError, match=cause):
         wells(saved(tmp_path, text))
+
+
+def test_a_row_of_units_does_not_hide_merged_cells(tmp_path):
+    text = "solvent,base,IPr,IMes|,,%,%|EtOH,K2CO3,1,5|,CsF,20,6|THF,K2CO3,3,7|,CsF,40,8"
+    found = wells(saved(tmp_path, text))
+    assert [found["IPr", condition] for condition in SOLVENTS_AND_BASES] == [1, 20, 3, 40]
 
 
 def test_whatever_is_left_out_is_named(tmp_path):
