@@ -92,6 +92,12 @@ def test_a_real_log_gives_its_printed_values(log, name):
     assert {key: found[key] for key in wanted} == pytest.approx(wanted, abs=1e-10)
 
 
+@pytest.mark.parametrize("name", ["orca5-d3-freq", "g16-apple"])
+def test_spaces_at_the_ends_of_lines_and_no_last_line_end_change_nothing(log, edited, name):
+    record = only(edited(name, (r"\n", "  \n"), (r"\s+\Z", "")))
+    assert record | {"path": ""} == only(log(name)) | {"path": ""}
+
+
 def test_an_xtb_optimisation_that_failed_is_not_blamed_on_the_scf(log):
     records, refused = nhc.read(log("xtb-unconverged-opt"))
     assert (records, [cause for _, cause in refused]) == ([], ["the optimisation did not converge"])

@@ -16,7 +16,7 @@ from nhc_descriptors.parsers.record import Reading, Record, Refused, same_struct
 from nhc_descriptors.parsers.text import REAL, by_atom, line_after, optional, value_after
 
 _SCF = "SCF Done:"
-_ORIENTATION = re.compile(r"(?:Standard|Input|Z-Matrix) orientation:.*\n -+\n.*\n.*\n -+\n((?: +\d.*\n)+) -+\n")
+_ORIENTATION = re.compile(r"(?:Standard|Input|Z-Matrix) orientation:.*\n --.*\n.*\n.*\n --.*\n((?: +\d.*\n)+) --")
 _SHIELDING_ROW = re.compile(rf"^ *(\d+) +([A-Za-z]{{1,2}}) +Isotropic = *({REAL})", re.MULTILINE)
 _DISPERSION = {"31": "d3", "41": "d3bj"}  # by IOp(3/124)
 _SEMI_EMPIRICAL = re.compile(r"AM1|PM\d.*|PDDG|[CIM]NDO|MINDO.*|ZINDO.*|DFTBA?")
@@ -34,7 +34,7 @@ _NOT_READ = (
 
 def read_gaussian(path: str, text: str) -> Reading:
     """Steps at one level and geometry form one record."""
-    *steps, rest = re.split(r" Normal termination of Gaussian.*\n", text)
+    *steps, rest = re.split(r" Normal termination of Gaussian.*\n?", text)
     records: list[Record] = []
     starts, refused, version = [], [], ""
     for step in steps:
@@ -160,7 +160,7 @@ def _level(text: str, data: GaussianData, geometry: Geometry, version: str) -> L
 
 def _route(text: str) -> str:
     """Return the route section on one line. Gaussian breaks it anywhere, and starts each line with a space."""
-    found = re.search(r"\n (#(?:.*\n)+?) -+\n", text)
+    found = re.search(r"\n (#(?:.*\n)+?) -+ *\n", text)
     return found[1].replace("\n ", "").casefold() if found else ""
 
 

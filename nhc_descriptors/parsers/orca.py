@@ -47,7 +47,7 @@ _CHARGE_TITLES = {
 
 def read_orca(path: str, text: str) -> Reading:
     """Return a record or a refusal for each job of the log."""
-    head, *jobs = _NEXT_JOB.split(text)
+    head, *jobs = _NEXT_JOB.split("\n".join(map(str.rstrip, text.split("\n"))))
     version = next(iter(line_after(text[: text.find("INPUT FILE")], "Program Version").split()), "")
     # With $new_job the head echoes all inputs, and a job inherits what it does not set. A compound job echoes its own.
     inputs = re.split(r"(?i)\$new_job", _input(head))
