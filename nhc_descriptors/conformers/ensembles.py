@@ -9,7 +9,8 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, StructureError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.engines.crest import metadynamics
-from nhc_descriptors.engines.gfn2 import Molecule
+from nhc_descriptors.engines.levels import GeometryLevel
+from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.structures.checks import checked
 from nhc_descriptors.structures.perception import Structure, perceive
 
@@ -29,9 +30,9 @@ def held_atoms(structure: Structure) -> list[int]:
     return [structure.roles["C2"], *fragment] if fragment else []
 
 
-def crest_search(built: Structure, window: float, clusters: int, mode: str) -> Ensembles:
+def crest_search(built: Structure, window: float, clusters: int, mode: str, level: GeometryLevel) -> Ensembles:
     # CREST guesses its bonds from the start, and restrains the fragment to the start's distances.
-    start = checked(Molecule(built.geometry).optimise(built.bonds)[0], built)
+    start = checked(optimised(built.geometry, built.bonds, level).geometry, built)
     found = metadynamics(
         start.geometry, held_atoms(start), window, clusters, [] if mode == "default" else [f"--{mode}"]
     )

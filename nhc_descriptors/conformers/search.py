@@ -31,9 +31,18 @@ _CONVERGED_GAIN = 3e-6  # hartree
 
 
 def search(
-    smiles: str, species: Species, seed: int, effort: float, window: float, builder: str = "builtin"
+    smiles: str,
+    species: Species,
+    seed: int,
+    effort: float,
+    window: float,
+    builder: str = "builtin",
+    is_corrected: bool = True,
 ) -> list[Conformer]:
-    """The distinct GFN-FF minima within ``window`` kcal/mol of the lowest, in order of energy."""
+    """The distinct GFN-FF minima within ``window`` kcal/mol of the lowest, in order of energy.
+
+    The correction makes the force field prefer the conformers that the default level does, and not the folded ones.
+    """
     # GFN-FF takes some parameters from its first geometry. With one start, all seeds search the same surface.
     start = build_structure(smiles, species, 0, builder)
     mol = thione(smiles)
@@ -43,7 +52,7 @@ def search(
         if bond.GetBondType() in (Chem.BondType.DOUBLE, Chem.BondType.TRIPLE) and not bond.GetEndAtom().HasProp("cap")
     }
     moves: list[Rotor | Ring] = [*find_rotors(start, multiple_bonds), *find_rings(start, mol)]
-    hopper = _Hopper(start, moves, window / HARTREE_TO_KCAL, np.random.default_rng(seed))
+    hopper = _Hopper(start, moves, window / HARTREE_TO_KCAL, np.random.default_rng(seed), is_corrected)
     flexibility = effort * sum(move.effort for move in moves)
     last_find = 0
     for hop in range(round(_HOPS_PER_MOVE * flexibility)):
@@ -56,10 +65,15 @@ def search(
 
 class _Hopper:
     def __init__(
-        self, start: Structure, moves: Sequence[Rotor | Ring], window: float, rng: np.random.Generator
+        self,
+        start: Structure,
+        moves: Sequence[Rotor | Ring],
+        window: float,
+        rng: np.random.Generator,
+        is_corrected: bool,
     ) -> None:
         self._start, self._moves, self._window, self._rng = start, moves, window, rng
-        self._field, self._shapes_of, self._overlap = force_field(start), Shapes(start), Overlap(start)
+        self._field, self._shapes_of, self._overlap = force_field(start, is_corrected), Shapes(start), Overlap(start)
         positions, energy = self._field.relax(start.geometry.positions)
         self.found = [Conformer(start.geometry.moved_to(positions), energy)]
         self._shapes, self._visits = [self._shapes_of.of(positions)], [0]

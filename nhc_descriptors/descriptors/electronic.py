@@ -2,19 +2,24 @@
 
 import numpy as np
 
+from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Calculation, Orbitals
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import AU_TO_DEBYE, HARTREE_TO_EV
 from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
 from nhc_descriptors.structures.perception import Structure
 
+_FADING = 2.0  # eV; an orbital this far from the gap counts e times less towards σ or π
 _VERTICAL = "vertical, by the ions' energies; the built-in GFN2 less xtb's shift of 4.8455 eV"
+_MEAN = "mean over the {} orbitals, by their weight on C2's {}, fading over 2 eV from the gap"
 QUANTITIES = (
     Quantity("homo", "eV", "Energy of the highest occupied orbital"),
     Quantity("lumo", "eV", "Energy of the lowest empty orbital"),
     Quantity("gap", "eV", "LUMO less HOMO"),
-    Quantity("sigma_orbital", "eV", "Energy of the carbene's lone pair", "most weight on C2's outward sp2 hybrid"),
-    Quantity("pi_orbital", "eV", "Energy of the carbene's empty p(pi) orbital", "most weight on C2's normal p"),
+    Quantity(
+        "sigma_orbital", "eV", "Energy of the carbene's lone pair", _MEAN.format("occupied", "outward sp2 hybrid")
+    ),
+    Quantity("pi_orbital", "eV", "Energy of the carbene's empty p(pi) orbital", _MEAN.format("empty", "normal p")),
     Quantity("sigma_pi_gap", "eV", "The carbene's p(pi) orbital less its lone pair"),
     Quantity("ionisation_energy", "eV", "Ionisation energy", _VERTICAL),
     Quantity("electron_affinity", "eV", "Electron affinity", _VERTICAL),
@@ -56,8 +61,13 @@ def _at_one_level(structure: Structure, calculation: Calculation) -> Values:
 
 
 def _carbene_orbitals(structure: Structure, orbitals: Orbitals) -> tuple[float, float]:
+    """Each is a mean over orbitals, since the one with most weight changes abruptly where two orbitals mix."""
     _, normal, outward = structure.core_frame()
     amplitudes, filled = orbitals.amplitudes[structure.roles["C2"]], orbitals.occupied
-    sigma = np.argmax(np.abs(amplitudes[:filled] @ [1, *(np.sqrt(2) * outward)]))
-    pi = filled + np.argmax(np.abs(amplitudes[filled:, 1:] @ normal))
-    return HARTREE_TO_EV * orbitals.energies[sigma], HARTREE_TO_EV * orbitals.energies[pi]
+    energies = HARTREE_TO_EV * orbitals.energies
+    sigma = _frontier_mean(energies[:filled], amplitudes[:filled] @ [1, *(np.sqrt(2) * outward)], energies[filled - 1])
+    return sigma, _frontier_mean(energies[filled:], amplitudes[filled:, 1:] @ normal, energies[filled])
+
+
+def _frontier_mean(energies: Floats, amplitudes: Floats, frontier: float) -> float:
+    return float(np.average(energies, weights=amplitudes**2 * np.exp(-np.abs(energies - frontier) / _FADING)))

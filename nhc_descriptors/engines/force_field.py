@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from gfnff import GFNFFCalculator
+from numba import njit
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import bond_matrix
@@ -12,7 +13,9 @@ from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.core.vectors import superposed
+from nhc_descriptors.engines.correction import Terms, fitted_strengths
 from nhc_descriptors.engines.internals import Internals, Skeleton
+from nhc_descriptors.engines.levels import SEARCH_CORRECTION
 from nhc_descriptors.engines.optimiser import Point, descend
 
 
@@ -20,7 +23,7 @@ from nhc_descriptors.engines.optimiser import Point, descend
 class Restraint:
     """Holds some atoms in a shape (Å), wherever it lies."""
 
-    atoms: list[int]
+    atoms: Ints
     shape: Floats
     strength: float  # hartree/bohr², on each atom's distance from its place
 
@@ -28,9 +31,14 @@ class Restraint:
 class ForceField:
     """GFN-FF for one molecule. Energies of different instances do not compare: the set-up sees the geometry."""
 
-    def __init__(self, geometry: Geometry, bonds: Ints, restraint: Restraint | None = None) -> None:
+    def __init__(
+        self, geometry: Geometry, bonds: Ints, restraint: Restraint | None = None, is_corrected: bool = False
+    ) -> None:
         self._numbers = geometry.numbers.astype(np.int32)
         self._restraint = restraint
+        self._correction = (
+            Terms(geometry, bonds).weighted(fitted_strengths(SEARCH_CORRECTION)) if is_corrected else None
+        )
         self._skeleton = Skeleton(geometry.numbers, bonds, geometry.positions / BOHR)
         try:
             self._calculator = GFNFFCalculator(
@@ -49,10 +57,12 @@ class ForceField:
         except RuntimeError as error:
             raise CalculationError(str(error)) from error
         if self._restraint:
-            held = positions[self._restraint.atoms]
-            offsets = held - superposed(self._restraint.shape / BOHR, held)
-            energy += 0.5 * self._restraint.strength * float(np.vdot(offsets, offsets))
-            gradient[self._restraint.atoms] += self._restraint.strength * offsets
+            energy += _restrain(
+                positions, self._restraint.atoms, self._restraint.shape, self._restraint.strength, gradient
+            )
+        if self._correction:
+            change, pull = self._correction(x)
+            return energy + change, gradient.ravel() + pull
         return energy, gradient.ravel()
 
     def energy(self, positions: Floats) -> float:
@@ -75,3 +85,14 @@ class ForceField:
         x = positions / BOHR
         hessian, _, _ = self._calculator.hessian(self._numbers, x)
         return self._skeleton.with_contacts(x).fitted_to(hessian, x.ravel())
+
+
+_superposed = njit(cache=True)(superposed)
+
+
+@njit(cache=True)
+def _restrain(positions: Floats, atoms: Ints, shape: Floats, strength: float, gradient: Floats) -> float:
+    """The restraint's energy. Its gradient is added to ``gradient``."""
+    offsets = positions[atoms] - _superposed(shape / BOHR, positions[atoms])
+    gradient[atoms] += strength * offsets
+    return 0.5 * strength * float(np.sum(offsets**2))

@@ -5,31 +5,25 @@ import tempfile
 from collections import deque
 from dataclasses import replace
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from tblite.exceptions import TBLiteRuntimeError
 from tblite.interface import Calculator, Result
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Calculation, Orbitals, listed_bond_orders
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import traceless
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
-from nhc_descriptors.engines.force_field import ForceField
 from nhc_descriptors.engines.levels import GAS, XtbLevel
-from nhc_descriptors.engines.optimiser import descend
 
 # xtb subtracts this from every ionisation energy and electron affinity. tblite does not.
 _ION_SHIFT = 4.8455 / HARTREE_TO_EV
 _SOURCE = f"tblite {version('tblite')}"
 _LOG_LINES = 1000
-_MAX_STEPS = 400
-_CONVERGED_GAIN = 5e-7  # hartree
-_NUDGE = 0.02  # bohr
-_ENERGY_ACCURACY, _LOOSEST_ACCURACY = 10.0, 200.0  # tblite's factor on its thresholds; properties use 1
+_ENERGY_ACCURACY = 10.0  # tblite's factor on its thresholds; properties use 1
 
 
 class Molecule:
@@ -49,7 +43,7 @@ class Molecule:
         calculator = self._calculator(level)
         calculator.set("save-integrals", 1)
         result = self._solve(calculator)
-        cation, anion = (_converged(self._calculator(level, charge), result) for charge in (1, -1))
+        cation, anion = (converged(self._calculator(level, charge), result) for charge in (1, -1))
         energy = float(result["energy"])
         return replace(
             self._record(level, result),
@@ -63,28 +57,6 @@ class Molecule:
             ionisation_energy=float(cation["energy"]) - energy - _ION_SHIFT,
             electron_affinity=energy - float(anion["energy"]) - _ION_SHIFT,
         )
-
-    def optimise(self, bonds: Ints) -> tuple[Geometry, float]:
-        """The nearest gas-phase minimum and its energy, preconditioned by the GFN-FF Hessian."""
-        calculator = self._calculator(GAS, accuracy=_LOOSEST_ACCURACY)
-
-        def surface(x: Floats) -> tuple[float, Floats]:
-            calculator.update(x)
-            result = self._solve(calculator)
-            return float(result["energy"]), result["gradient"].ravel()
-
-        internals = ForceField(self.geometry, bonds).fitted_internals(self.geometry.positions)
-        # A symmetric start would keep its symmetry, and could end on a saddle point.
-        start = self.geometry.positions.ravel() / BOHR
-        start = start + np.random.default_rng(0).normal(scale=_NUDGE, size=len(start))
-        for point in islice(descend(surface, start, internals), _MAX_STEPS):
-            if point.has_converged(_CONVERGED_GAIN):
-                self.geometry = self.geometry.moved_to(point.positions)
-                return self.geometry, float(self._solve(self._calculator(GAS, accuracy=_ENERGY_ACCURACY))["energy"])
-            # Far from the minimum a loose SCF is enough.
-            accuracy = np.clip(1e4 * point.gradient_norm, _ENERGY_ACCURACY, _LOOSEST_ACCURACY)
-            calculator.set("accuracy", float(accuracy))
-        raise CalculationError(f"the GFN2-xTB optimisation did not converge in {_MAX_STEPS} steps")
 
     def _calculator(self, level: XtbLevel, charge: int = 0, accuracy: float = 1.0) -> Calculator:
         geometry = self.geometry
@@ -106,7 +78,7 @@ class Molecule:
         return calculator
 
     def _solve(self, calculator: Calculator) -> Result:
-        self._neutral = _converged(calculator, self._neutral)
+        self._neutral = converged(calculator, self._neutral)
         return self._neutral
 
     def _record(self, level: XtbLevel, result: Result) -> Calculation:
@@ -122,7 +94,7 @@ class Molecule:
         return float(found[-1])
 
 
-def _converged(calculator: Calculator, guess: Result | None) -> Result:
+def converged(calculator: Calculator, guess: Result | None) -> Result:
     try:
         return calculator.singlepoint(guess, copy=True)
     except TBLiteRuntimeError:
@@ -131,7 +103,7 @@ def _converged(calculator: Calculator, guess: Result | None) -> Result:
         try:
             return calculator.singlepoint()
         except TBLiteRuntimeError as error:
-            raise CalculationError(f"GFN2-xTB failed: {error}") from error
+            raise CalculationError(f"the xTB calculation failed: {error}") from error
 
 
 def _orbitals(calculator: Calculator, result: Result, probe_atoms: tuple[int, ...]) -> Orbitals:

@@ -25,7 +25,7 @@ _LINEAR_FROM = 150.0  # degrees; angles and torsions are singular at 180
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _measure(term: Ints, x: Floats, slope: Floats) -> float:
+def measure(term: Ints, x: Floats, slope: Floats) -> float:
     """One coordinate's value; its derivatives on its four atoms go into ``slope``."""
     kind, i, j, k, m = term[0], 3 * term[1], 3 * term[2], 3 * term[3], 3 * term[4]
     slope[:] = 0.0
@@ -74,7 +74,7 @@ def _measure(term: Ints, x: Floats, slope: Floats) -> float:
 def _measure_all(terms: Ints, x: Floats) -> tuple[Floats, Floats]:
     values, slopes = np.empty(len(terms)), np.empty((len(terms), 12))
     for n in range(len(terms)):
-        values[n] = _measure(terms[n], x, slopes[n])
+        values[n] = measure(terms[n], x, slopes[n])
     return values, slopes
 
 

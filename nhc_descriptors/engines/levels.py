@@ -1,6 +1,13 @@
 """Levels of theory. The solvent model is part of a level's name."""
 
 from dataclasses import dataclass
+from typing import Final, Literal
+
+#: The gas-phase levels that optimise and rank conformers. The first has a correction that is fitted to TPSS-D3.
+GeometryLevel = Literal["gfn1-corrected", "gfn1", "gfn2"]
+CORRECTED: Final = "gfn1-corrected"
+#: The search for that level runs on GFN-FF with this correction, so that both prefer the same conformers.
+SEARCH_CORRECTION = "gfnff-corrected"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Literal
 
 from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
@@ -10,17 +11,17 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
 from nhc_descriptors.engines.programs import log_holds, run_program
 
-_NEUTRAL_GFN2 = ["start.xyz", "--gfn", "2", "--chrg", "0", "--uhf", "0"]
+_NEUTRAL = ["start.xyz", "--chrg", "0", "--uhf", "0"]
 
 
-def optimise_with_xtb(start: Geometry) -> Conformer:
-    """The nearest gas-phase GFN2-xTB minimum of a neutral molecule."""
-    return run_program("xtb", [*_NEUTRAL_GFN2, "--opt"], {"start.xyz": xyz_text([(start, "")])}, _read)
+def optimise_with_xtb(start: Geometry, level: Literal["gfn1", "gfn2"]) -> Conformer:
+    """The nearest gas-phase minimum of a neutral molecule."""
+    return run_program("xtb", [*_NEUTRAL, "--gfn", level[-1], "--opt"], {"start.xyz": xyz_text([(start, "")])}, _read)
 
 
 def cpcmx(geometry: Geometry, solvent: str) -> Calculation:
     """The free energy of solvation at this geometry."""
-    arguments = [*_NEUTRAL_GFN2, "--cpcmx", solvent]
+    arguments = [*_NEUTRAL, "--gfn", "2", "--cpcmx", solvent]
     free_energy = run_program("xtb", arguments, {"start.xyz": xyz_text([(geometry, "")])}, _read_cpcmx)
     terms = {"solvation_energy": free_energy}
     return Calculation(geometry, f"gfn2-cpcmx-{solvent}", "xtb", None, solvation_terms=terms)

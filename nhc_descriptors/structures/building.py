@@ -43,20 +43,20 @@ def build_structure(smiles: str, species: Species, seed: int, builder: str = "bu
     return min(sound, key=lambda structure: field.energy(structure.geometry.positions))
 
 
-def force_field(structure: Structure) -> ForceField:
+def force_field(structure: Structure, is_corrected: bool = False) -> ForceField:
     """GFN-FF, restrained where it fails: it bends square-planar palladium, and opens a free carbene's angle."""
     species, restraint = structure.species, None
     if species.metal:
         held = [species.metal, *species.donors]
         shape = np.array([*map(species.position, held)])
-        restraint = Restraint([structure.roles[role] for role in held], shape, _METAL_RESTRAINT)
+        restraint = Restraint(np.array([structure.roles[role] for role in held]), shape, _METAL_RESTRAINT)
     elif species.holds_ligand:
         n1, c2, n3 = (structure.roles[role] for role in ("N1", "C2", "N3"))
         opening = np.radians(_FIVE_RING_ANGLE if ring_size(structure.neighbours, c2, n1) == 5 else _LARGER_RING_ANGLE)
         first, second = structure.geometry.distances()[c2, [n1, n3]]
         shape = np.array([[first, 0, 0], [0, 0, 0], [second * np.cos(opening), second * np.sin(opening), 0]])
-        restraint = Restraint([n1, c2, n3], shape, _CARBENE_RESTRAINT)
-    return ForceField(structure.geometry, structure.bonds, restraint)
+        restraint = Restraint(np.array([n1, c2, n3]), shape, _CARBENE_RESTRAINT)
+    return ForceField(structure.geometry, structure.bonds, restraint, is_corrected)
 
 
 def _embeddings(smiles: str, seed: int) -> Iterator[Chem.Mol]:

@@ -8,7 +8,7 @@ from nhc_descriptors.core.plugins import Kind, load_plugin, plugin_version
 from nhc_descriptors.engines.programs import program_version
 from nhc_descriptors.study.workflow import Workflow
 
-_LIBRARIES = ("nhc_descriptors", "gfnff", "tblite", "rdkit", "morfeus-ml")
+_LIBRARIES = ("nhc_descriptors", "gfnff", "tblite", "dftd3", "rdkit", "morfeus-ml")
 EXTRAS = {
     "AaronTools": "aarontools",
     "pyscf": "dft",

@@ -1,10 +1,12 @@
 """The units of work that workers run and the store keeps. Their annotations say how they are stored.
 
-A ``version`` argument is there for the key, so that a new version repeats that job alone.
+Each declares the programs that it runs, so that a new version of one repeats its jobs alone. A plugin's version is an
+argument, which is there for the key.
 """
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from nhc_descriptors.conformers.ensembles import Ensembles, crest_search
 from nhc_descriptors.conformers.search import search
@@ -18,13 +20,15 @@ from nhc_descriptors.core.plugins import load_plugin
 from nhc_descriptors.core.structure_files import ensemble_frames, xyz_frames
 from nhc_descriptors.descriptors.table import Described, describe, energies_by_level
 from nhc_descriptors.engines.gfn2 import Molecule
-from nhc_descriptors.engines.levels import GAS, DftLevel, XtbLevel
+from nhc_descriptors.engines.levels import CORRECTED, GAS, DftLevel, GeometryLevel, XtbLevel
+from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.engines.xtb import cpcmx, optimise_with_xtb
 from nhc_descriptors.parsers.level import slug
 from nhc_descriptors.structures.building import build_structure
 from nhc_descriptors.structures.perception import Structure, perceive
 from nhc_descriptors.structures.species import Species
 from nhc_descriptors.study.settings import PropertySettings, SearchSettings, StericSettings
+from nhc_descriptors.study.store import needs
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +39,19 @@ class Properties:
     bound_ligand: list[Calculation]
 
 
-def find_conformers(smiles: str, species: Species, seed: int, settings: SearchSettings, count: int) -> Ensembles:
-    """With at most ``count`` representatives."""
+@needs("rdkit", "gfnff", "tblite", "dftd3", "crest", "xtb", "AaronTools", revision=1)
+def find_conformers(
+    smiles: str, species: Species, seed: int, settings: SearchSettings, count: int, level: GeometryLevel
+) -> Ensembles:
+    """Search for at most ``count`` representatives, which will be optimised at the ``level``."""
     if settings.program == "crest":
         built = build_structure(smiles, species, seed, settings.builder)
-        return crest_search(built, settings.window, count, settings.crest_mode)
-    ensemble = search(smiles, species, seed, settings.effort, settings.window, settings.builder)
+        return crest_search(built, settings.window, count, settings.crest_mode, level)
+    ensemble = search(smiles, species, seed, settings.effort, settings.window, settings.builder, level == CORRECTED)
     return Ensembles(ensemble, candidates(ensemble, count), [])
 
 
+@needs(revision=1)
 def own_starts(text: str, window: float, count: int) -> list[Geometry]:
     """A user's ensemble is thinned as a search is. Without an energy for each frame, all of them are starts."""
     try:
@@ -55,19 +63,23 @@ def own_starts(text: str, window: float, count: int) -> list[Geometry]:
     return [conformer.geometry for conformer in conformers]
 
 
-def optimise(start: Geometry) -> Conformer:
-    return Conformer(*Molecule(start).optimise(perceive(start).bonds))
+@needs("gfnff", "tblite", "dftd3", revision=1)
+def optimise(start: Geometry, level: GeometryLevel) -> Conformer:
+    return optimised(start, perceive(start).bonds, level)
 
 
-def optimise_by_program(start: Geometry) -> Conformer:
-    return optimise_with_xtb(start)
+@needs("xtb", revision=1)
+def optimise_by_program(start: Geometry, level: Literal["gfn1", "gfn2"]) -> Conformer:
+    return optimise_with_xtb(start, level)
 
 
+@needs("tblite", revision=1)
 def energies(geometry: Geometry, levels: list[XtbLevel]) -> list[Calculation]:
     molecule = Molecule(geometry)
     return [molecule.energy(level) for level in levels]
 
 
+@needs("tblite", revision=1)
 def properties(geometry: Geometry, settings: PropertySettings) -> Properties:
     structure, molecule = perceive(geometry), Molecule(geometry)
     calculations = [molecule.properties(level, _probe_atoms(structure)) for level in settings.full_levels]
@@ -76,22 +88,26 @@ def properties(geometry: Geometry, settings: PropertySettings) -> Properties:
     return Properties(calculations, energies(ligand, settings.full_levels) if structure.species.atoms else [])
 
 
-def optimise_with_dft(start: Geometry, level: DftLevel, version: str) -> Conformer:
-    from nhc_descriptors.engines.dft.calculations import optimised
+@needs("pyscf", "pyscf-dispersion", revision=1)
+def optimise_with_dft(start: Geometry, level: DftLevel) -> Conformer:
+    from nhc_descriptors.engines.dft import calculations
 
-    return Conformer(*optimised(start, perceive(start).bonds, level))
+    return Conformer(*calculations.optimised(start, perceive(start).bonds, level))
 
 
-def dft_points(geometry: Geometry, levels: list[DftLevel], version: str) -> list[Calculation]:
+@needs("pyscf", "pyscf-dispersion", revision=1)
+def dft_points(geometry: Geometry, levels: list[DftLevel]) -> list[Calculation]:
     from nhc_descriptors.engines.dft.calculations import single_points
 
     return single_points(geometry, levels, _probe_atoms(perceive(geometry)))
 
 
-def solvation(geometry: Geometry, solvents: tuple[str, ...], version: str) -> list[Calculation]:
+@needs("CPCM-X", revision=1)
+def solvation(geometry: Geometry, solvents: tuple[str, ...]) -> list[Calculation]:
     return [cpcmx(geometry, solvent) for solvent in dict.fromkeys(solvents)]
 
 
+@needs(revision=1)
 def plugin_points(geometry: Geometry, plugin: str, version: str) -> list[Calculation]:
     calculations = list(load_plugin("engines", plugin).calculate(geometry))
     for level in (calculation.level for calculation in calculations):
@@ -101,6 +117,7 @@ def plugin_points(geometry: Geometry, plugin: str, version: str) -> list[Calcula
     return calculations
 
 
+@needs("morfeus-ml", revision=1)
 def descriptors(found: Properties, settings: StericSettings, plugins: tuple[str, ...], version: str) -> Described:
     main, *others = found.calculations
     # GFN2's charges in the gas phase would only repeat those in the continuum.

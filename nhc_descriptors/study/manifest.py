@@ -8,9 +8,8 @@ from pydantic import BaseModel, ConfigDict
 
 from nhc_descriptors.core.files import digest
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.study.installed import is_late
 from nhc_descriptors.study.results import Failure, Summary
-from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, METHOD_VERSION, Levels, Workflow
+from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, Levels, Workflow
 
 #: Version 2 only adds optional entries, so a study of version 1 reads as it is.
 FORMAT_VERSION = 2
@@ -95,12 +94,6 @@ class Manifest(BaseModel):
         if self.format_version == 1 and (dielectric := self.workflow.properties.dielectric) > 1:
             return self.workflow.levels.model_copy(update={"main": f"gfn2-gbe{dielectric:g}"})
         return self.parsed.levels if self.parsed and self.parsed.levels else self.workflow.levels
-
-    @property
-    def versions(self) -> str:
-        """What a stored calculation depends on beside its input. This package counts by its method's version."""
-        early = {name: version for name, version in self.programs.items() if not is_late(name)}
-        return json.dumps(early | {"nhc_descriptors": METHOD_VERSION})
 
     @property
     def definitions(self) -> str:

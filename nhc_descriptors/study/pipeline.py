@@ -3,6 +3,7 @@
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.descriptors.energy import REFERENCES
 from nhc_descriptors.descriptors.table import Described, aggregate, energies_by_level
+from nhc_descriptors.engines.levels import GAS, GeometryLevel
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.checks import checked
 from nhc_descriptors.structures.perception import perceive
@@ -33,8 +35,8 @@ T = TypeVar("T")
 # Each stage's typical share of a ligand's time, for one species.
 _SHARES = {"search": 0.06, "optimisation": 0.125, "refinement": 0.05, "properties": 0.07}
 _DFT_SHARES = {"properties": 0.25}
-# kcal/mol. GFN2 overrates contacts of hydrogen with palladium, and must not drop what DFT would keep.
-_GFN2_MARGIN = 8.0
+# In kcal/mol: how much too high each level can rank a conformer that DFT would keep. docs/validation.md has the errors.
+_DFT_MARGINS = {"gfn1-corrected": 3.0, "gfn1": 8.0, "gfn2": 8.0}
 _NO_SHIELDINGS = "no NMR shieldings, since PySCF has no maintained module for them"
 
 
@@ -61,7 +63,7 @@ class Pipeline:
         solvents = {level.name for level in self._workflow.properties.solvent_levels}
         with_energy = dict.fromkeys(level for pairs in found.values() for _, each in pairs for level in each.energies)
         ensembles, row = aggregate(
-            {name: [descriptors for _, descriptors in pairs] for name, pairs in found.items()},
+            {name: [_with_energy(*pair, levels.ranking) for pair in pairs] for name, pairs in found.items()},
             {name: task.result() for name, task in references.items() if task.result()},
             [levels.main, *(level for level in with_energy if level not in solvents)],
             levels.ranking,
@@ -94,7 +96,7 @@ class Pipeline:
             return known
         starts = await self._starts(species)
         conformers = await self._optimised(species.name, "optimisation", starts)
-        window = settings.window + _GFN2_MARGIN * self._workflow.ranks_with_dft
+        window = settings.window + _DFT_MARGINS[self._workflow.xtb_level] * self._workflow.ranks_with_dft
         conformers = low_and_distinct(conformers, window)
         if not species.starts_from:
             conformers += await self._optimised(species.name, "refinement", metal_turns(conformers, settings.refined))
@@ -114,7 +116,14 @@ class Pipeline:
         if species.starts_from:
             parents = [conformer for name in species.starts_from for conformer in await self._conformers[name]]
             return [perceive(conformer.geometry).reduced_to(species) for conformer in parents]
-        search = (self._ligand.smiles, species, workflow.seed, workflow.search, workflow.conformers.candidates)
+        search = (
+            self._ligand.smiles,
+            species,
+            workflow.seed,
+            workflow.search,
+            workflow.conformers.candidates,
+            workflow.xtb_level,
+        )
         searches = await self._each(species.name, "search", [self._store.result(jobs.find_conformers, *search)])
         self._reject(species.name, "search", [cause for found in searches for cause in found.dropped])
         return [conformer.geometry for found in searches for conformer in found.representatives]
@@ -143,7 +152,9 @@ class Pipeline:
 
         async def described(conformer: Conformer) -> tuple[Conformer, Described]:
             found = await self._method.described(conformer.geometry)
-            return Conformer(conformer.geometry, found.energies[ranking]) if self._workflow.pyscf else conformer, found
+            if self._workflow.pyscf:
+                return Conformer(conformer.geometry, found.energies[ranking]), found
+            return conformer, found
 
         conformers = await self._conformers[species]
         if conformers and self._method.optimises_again:
@@ -159,9 +170,11 @@ class Pipeline:
 
     async def _reference(self, name: str) -> dict[str, float]:
         """A reference species' energy by level, from its lowest isomer. All ligands share its stored jobs."""
+        # A correction that is fitted to conformers says nothing of isomers.
+        ranking = self._workflow.levels.ranking if self._workflow.pyscf else GAS.name
 
         async def energies(template: str) -> dict[str, float]:
-            isomer = await lowest_of_template(self._store, template)
+            isomer = await lowest_of_template(self._store, template, self._workflow.xtb_level)
             if self._method.optimises_again:
                 isomer = await self._method.optimised_again(isomer.geometry)
             perceive(isomer.geometry)
@@ -172,7 +185,7 @@ class Pipeline:
         except NhcError as error:
             self._failures.append(Failure(self._ligand.name, name, "reference", "failed", str(error)))
             return {}
-        return min(isomers, key=lambda isomer: isomer[self._workflow.levels.ranking])
+        return min(isomers, key=lambda isomer: isomer[ranking])
 
     async def _each(self, species: str, stage: str, work: Sequence[Awaitable[T]]) -> list[T]:
         """The results, in order, of the work that did not fail. The rest is recorded."""
@@ -191,8 +204,13 @@ class Pipeline:
         return [result for outcome in outcomes for result in outcome]
 
 
-async def lowest_of_template(store: Store, template: str) -> Conformer:
+def _with_energy(conformer: Conformer, described: Described, ranking_level: str) -> Described:
+    """The ranking level may be none of those that give properties."""
+    return replace(described, energies={ranking_level: conformer.energy} | described.energies)
+
+
+async def lowest_of_template(store: Store, template: str, level: GeometryLevel) -> Conformer:
     """A reference species, optimised from its template and from the turns about its bonds to the metal."""
-    first = await store.result(jobs.optimise, all_species()[template].fragment())
-    turned = [await store.result(jobs.optimise, turn) for turn in metal_turns([first], 1)]
+    first = await store.result(jobs.optimise, all_species()[template].fragment(), level)
+    turned = [await store.result(jobs.optimise, turn, level) for turn in metal_turns([first], 1)]
     return min([first, *turned], key=lambda isomer: isomer.energy)

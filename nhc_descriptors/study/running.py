@@ -159,5 +159,5 @@ async def _compute(
         advance(remaining)
 
     async with pool as workers:
-        store = Store(study.path / "calculations", workers, manifest.versions)
+        store = Store(study.path / "calculations", workers, manifest.programs)
         await in_turns(compute, waiting, workers)

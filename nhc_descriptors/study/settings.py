@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from nhc_descriptors.engines.levels import GAS, DftLevel, XtbLevel
+from nhc_descriptors.engines.levels import GAS, DftLevel, GeometryLevel, XtbLevel
 
 _CHLOROFORM = 4.81  # its dielectric constant, in ALPB and in the paper
 
@@ -45,6 +45,8 @@ class ConformerSettings(Section):
     window: Annotated[float, Field(ge=0)]
     temperature: Positive
     optimiser: Literal["builtin", "xtb"] = "builtin"
+    #: A study that was stored without it has GFN2-xTB's geometries, until its next run takes the default.
+    level: GeometryLevel | None = None
 
 
 class PropertySettings(Section):

@@ -18,7 +18,6 @@ from nhc_descriptors.ligands.sources import LigandSource, LigandSources, resolve
 from nhc_descriptors.structures.species import Species, all_species, with_species
 from nhc_descriptors.study.installed import extra_version, needed_versions
 from nhc_descriptors.study.results import Failure
-from nhc_descriptors.study.settings import SearchSettings
 from nhc_descriptors.study.workers import Workers
 from nhc_descriptors.study.workflow import Workflow, load_workflow
 
@@ -98,8 +97,7 @@ def search_conformers(
     needed_versions(chosen)
     try:
         with with_species(chosen.species):
-            arguments = (found.smiles, all_species()[species], chosen.seed, chosen.search, chosen.conformers.candidates)
-            conformers = workers.drive(workers.call(_searched, *arguments))
+            conformers = workers.drive(workers.call(_searched, found.smiles, all_species()[species], chosen))
     except NhcError as error:
         raise type(error)(f"{found.name}, {species}: {error}") from error
     if output is not None:
@@ -110,10 +108,12 @@ def search_conformers(
     ]
 
 
-def _searched(smiles: str, species: Species, seed: int, settings: SearchSettings, count: int) -> list[Conformer]:
+def _searched(smiles: str, species: Species, workflow: Workflow) -> list[Conformer]:
     from nhc_descriptors.study.jobs import find_conformers  # only a worker needs the engines
 
-    return find_conformers(smiles, species, seed, settings, count).conformers
+    return find_conformers(
+        smiles, species, workflow.seed, workflow.search, workflow.conformers.candidates, workflow.xtb_level
+    ).conformers
 
 
 def _built_geometry(smiles: str, species: Species, seed: int, builder: str) -> Geometry:

@@ -1,7 +1,7 @@
-"""Finished jobs on disk, each under a key made of its input, its settings and the program versions."""
+"""Finished jobs on disk, each under a key made of its arguments and the versions of what it runs."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from nhc_descriptors.core.files import digest, write_atomically
 from nhc_descriptors.study.workers import Pool
 
 T = TypeVar("T")
+Job = TypeVar("Job", bound=Callable[..., Any])
 
 
 @cache
@@ -23,10 +24,23 @@ def json_codec(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(tuple[kind], config=ConfigDict(ser_json_inf_nan="constants"))
 
 
-class Store:
-    """Runs typed functions in workers, and never the same call twice. The workers need not see its folder."""
+def needs(*programs: str, revision: int) -> Callable[[Job], Job]:
+    """Declare the programs whose versions a job's result depends on. Raise ``revision`` when our code changes it."""
 
-    def __init__(self, folder: Path, workers: Pool, versions: str) -> None:
+    def declared(job: Job) -> Job:
+        vars(job)["needs"] = programs, revision
+        return job
+
+    return declared
+
+
+class Store:
+    """Runs typed functions in workers, and never the same call twice. The workers need not see its folder.
+
+    ``versions`` holds the programs' versions by name. A job that does not declare what it `needs` depends on all.
+    """
+
+    def __init__(self, folder: Path, workers: Pool, versions: Mapping[str, object]) -> None:
         self._folder, self._workers, self._versions = folder, workers, versions
         self._running: dict[Path, asyncio.Future[list[Any]]] = {}
 
@@ -84,7 +98,9 @@ class Store:
         return [_codecs(function)[1].validate_json(text)[0] for text in texts]
 
     def _path(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Path:
-        key = digest(f"{function.__name__} {self._versions} {_codecs(function)[0].dump_json((arguments,)).decode()}")
+        programs, revision = getattr(function, "needs", (self._versions, 0))
+        versions = [revision, *(self._versions.get(program) for program in programs)]
+        key = digest(f"{function.__name__} {versions} {_codecs(function)[0].dump_json((arguments,)).decode()}")
         return self._folder / key[:2] / f"{key}.json"
 
 

@@ -13,15 +13,15 @@ from pydantic import BaseModel, Field, ValidationError
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, as_list, digest, read_toml
-from nhc_descriptors.engines.levels import GAS
+from nhc_descriptors.engines.levels import GeometryLevel
 from nhc_descriptors.structures.species import LIGAND_SPECIES, Species
 from nhc_descriptors.structures.templates import read_species
 from nhc_descriptors.study import settings as sections
 
-#: Raise when a change to the code changes a geometry or a calculation. Stored results are then not reused.
-METHOD_VERSION = 2
+#: Raise when a change to the code changes a geometry or a calculation. Raise its job's revision too.
+METHOD_VERSION = 3
 #: Raise when a change to the code changes what a descriptor column holds.
-DEFINITIONS_VERSION = 1
+DEFINITIONS_VERSION = 2
 DEFAULT_WORKFLOW, PAPER_WORKFLOW = "xtb", "paper"
 _ANY_CASE = ("search.", "conformers.", "properties.", "pyscf.", "cpcmx.", "cluster.system")
 #: Each group of optional sections, by the shipped workflow that holds its defaults.
@@ -84,11 +84,17 @@ class Workflow(sections.Section):
         return species.lower()
 
     @property
+    def xtb_level(self) -> GeometryLevel:
+        """The level that optimises and ranks the search's candidates."""
+        return self.conformers.level or "gfn2"
+
+    @property
     def levels(self) -> Levels:
         if not self.pyscf:
-            return Levels(main=self.properties.main_level.name, ranking=GAS.name, geometry=GAS.name)
-        main = self.pyscf.levels[0]
-        return Levels(main=main.name, ranking=main.in_gas.name, geometry=(self.pyscf.optimisation_level or GAS).name)
+            return Levels(main=self.properties.main_level.name, ranking=self.xtb_level, geometry=self.xtb_level)
+        main, optimisation = self.pyscf.levels[0], self.pyscf.optimisation_level
+        geometry = optimisation.name if optimisation else self.xtb_level
+        return Levels(main=main.name, ranking=main.in_gas.name, geometry=geometry)
 
 
 def load_workflow(
@@ -152,7 +158,7 @@ def _consistent(workflow: Workflow) -> Workflow:
     if workflow.turbomole and (workflow.pyscf or workflow.cpcmx or workflow.plugins.engines):
         raise InputError("the [turbomole] settings do not combine with [pyscf], [cpcmx] or an engine plugin")
     if workflow.ranks_with_dft and workflow.search.program == "library":
-        raise InputError("the library lacks conformers that GFN2-xTB ranks high and DFT may rank low; use a search")
+        raise InputError("the library lacks conformers that xTB ranks high and DFT may rank low; use a search")
     if len(set(workflow.species_names)) < len(workflow.species_names):
         raise InputError("two species' template files have the same name")
     return workflow

@@ -22,7 +22,6 @@ from nhc_descriptors.engines.levels import DftLevel
 from nhc_descriptors.engines.optimiser import descend
 
 _SOURCE = f"pyscf {version('pyscf')}"
-_OPTIMISATION_GRID = 2
 _MAX_STEPS = 200
 _CONVERGED_GAIN = 2e-6  # hartree
 
@@ -36,7 +35,7 @@ def single_points(
     guess = None
     for level in sorted(levels, key=lambda level: (level.functional, level.dielectric)):  # BP86, the cheapest, first
         solved[level] = system.solve(level, guess)
-        guess = solved[level].spin.filled
+        guess = solved[level]
     energies = system.final_energies([(level, solved[level]) for level in levels])
     records = [
         Calculation(geometry, level.name, _SOURCE, energy, level.in_gas.name if level.dielectric > 1 else None)
@@ -51,10 +50,10 @@ def optimised(start: Geometry, bonds: Ints, level: DftLevel) -> tuple[Geometry, 
 
     def surface(x: Floats) -> tuple[float, Floats]:
         nonlocal guess
-        system = KohnSham(start.moved_to(x.reshape(-1, 3) * BOHR), level.basis, _OPTIMISATION_GRID)
-        solution = system.solve(level, guess)
-        guess = solution.spin.filled
-        return solution.energy + solution.exchange_correlation, system.gradient(level, solution).ravel()
+        system = KohnSham(start.moved_to(x.reshape(-1, 3) * BOHR), level.basis)
+        guess = system.solve(level, guess)
+        energy, gradient = system.energy_and_gradient(level, guess)
+        return energy, gradient.ravel()
 
     internals = ForceField(start, bonds).fitted_internals(start.positions)
     for point in islice(descend(surface, start.positions.ravel() / BOHR, internals), _MAX_STEPS):
@@ -67,7 +66,7 @@ def _with_properties(
     record: Calculation, system: KohnSham, solution: Solution, probe_atoms: Sequence[int]
 ) -> Calculation:
     cores = system.all_electron.atom_charges() - system.molecule.atom_charges()
-    wavefunction = Wavefunction(system.all_electron, cores, [solution.spin])
+    wavefunction = Wavefunction(system.all_electron, cores, solution.spins)
     intrinsic, orbitals = intrinsic_analysis(wavefunction, probe_atoms)
     dipole, shared = wavefunction.moment(1), solution.density @ wavefunction.overlap
     firsts = system.molecule.aoslice_by_atom()[:, 2]

@@ -10,11 +10,18 @@ from scipy.linalg import cho_factor, cho_solve
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.units import BOHR
+from nhc_descriptors.engines.dft.coulomb_integrals import (
+    fill_integrals,
+    overlapping_shells,
+    repulsion_gradient,
+    sources_of,
+)
+from nhc_descriptors.engines.dft.shells import Shells, harmonics, shells_of
 from nhc_descriptors.engines.programs import scratch_folder
 
 FITTING_BASIS = "def2-universal-jfit"
-_FAINTEST_PAIR = 20.0  # two shells are dropped when their overlap is under exp(-20)
-_BLOCK_BYTES = 2e8
+_MOST_BYTES_IN_MEMORY = 1.5e9
+_NUCLEAR_EXPONENT = 1e14
 _POINTS_PER_ATOM = 110
 #: In Å, by atomic number, as in TURBOMOLE's radii.cosmo.
 _COSMO_RADII = {
@@ -25,35 +32,66 @@ _OTHER_RADIUS = 2.223
 
 
 class Coulomb:
-    """The three-centre integrals are computed once, and kept in a scratch file that the system caches."""
+    """The three-centre integrals are computed once. Many are kept in a scratch file that the system caches."""
 
     def __init__(self, molecule: Any) -> None:
         self.molecule, self.fitting = molecule, df.addons.make_auxmol(molecule, FITTING_BASIS)
-        self.metric = cho_factor(self.fitting.intor("int2c2e"))
-        shells = np.repeat(np.arange(molecule.nbas), np.diff(molecule.ao_loc))
-        rows, columns = np.tril_indices(molecule.nao)
-        kept = np.flatnonzero(molecule.get_overlap_cond()[shells[rows], shells[columns]] < _FAINTEST_PAIR)
-        self._pairs = rows[kept], columns[kept]
-        step = max(1, int(_BLOCK_BYTES / (8 * len(rows) * self.fitting.nao / self.fitting.nbas)))
-        with tempfile.TemporaryFile(dir=scratch_folder()) as file:
-            for first in range(0, self.fitting.nbas, step):
-                block = (0, molecule.nbas, 0, molecule.nbas, first, min(first + step, self.fitting.nbas))
-                integrals = df.incore.aux_e2(molecule, self.fitting, aosym="s2ij", shls_slice=block)
-                file.write(integrals.T.take(kept, axis=1).data)
-            file.flush()
-            self._integrals = np.memmap(file, np.float64, "r", shape=(self.fitting.nao, len(kept)))
+        self.metric = cho_factor(self.fitting.intor("int2c2e", hermi=1))
+        self._shells, self._fitting_shells = shells_of(molecule), shells_of(self.fitting)
+        self._shell_pairs = overlapping_shells(self._shells)
+        starts, sizes = self._shells.first_function, np.diff(self._shells.first_function)
+        counts = sizes[self._shell_pairs].prod(axis=1)
+        first, second = np.repeat(self._shell_pairs, counts, axis=0).T
+        within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        self._pairs = starts[first] + within // sizes[second], starts[second] + within % sizes[second]
+        self._copies = np.where(first == second, 1, 2)
+        self._integrals = _zeros((len(first), self.fitting.nao))
+        fill_integrals(self._shells, self._shell_pairs, sources_of(self._fitting_shells), self._integrals)
 
     def fit(self, density: Floats) -> tuple[Floats, float]:
         """The fitting functions' coefficients, and the electrons' repulsion."""
-        rows, columns = self._pairs
-        projected = self._integrals @ (density[rows, columns] * np.where(rows == columns, 1, 2))
-        coefficients = cho_solve(self.metric, projected)
+        projected = (density[self._pairs] * self._copies) @ self._integrals
+        coefficients = cho_solve(self.metric, projected, check_finite=False)
         return coefficients, 0.5 * float(coefficients @ projected)
 
     def matrix(self, coefficients: Floats) -> Floats:
         found = np.zeros((self.molecule.nao, self.molecule.nao))
-        found[self._pairs] = found[self._pairs[::-1]] = coefficients @ self._integrals
+        found[self._pairs] = found[self._pairs[::-1]] = self._integrals @ coefficients
         return found
+
+    def gradient(self, density: Floats) -> Floats:
+        """The gradient of the electrons' repulsion and of their attraction to the nuclei."""
+        coefficients, shells, count = self.fit(density)[0], self._fitting_shells, self.molecule.natm
+        # The nuclei join the fitting functions, as Gaussians that are too narrow to tell from points.
+        height = (_NUCLEAR_EXPONENT / np.pi) ** 1.5 / harmonics()[0, 0]
+        with_nuclei = Shells(
+            np.r_[shells.atom, np.arange(count)],
+            np.r_[shells.angular, [0] * count],
+            np.r_[shells.first_primitive, shells.first_primitive[-1] + 1 + np.arange(count)],
+            np.r_[shells.first_function, shells.first_function[-1] + 1 + np.arange(count)],
+            np.r_[shells.exponents, [_NUCLEAR_EXPONENT] * count],
+            np.r_[shells.coefficients, [height] * count],
+            shells.centres,
+        )
+        charges = np.r_[coefficients, -self.molecule.atom_charges()]
+        found = repulsion_gradient(self._shells, self._shell_pairs, density, sources_of(with_nuclei), charges)
+        return found + by_atom(self.fitting, self.fitting.intor("int2c2e_ip1") @ coefficients * coefficients)
+
+
+def by_atom(molecule: Any, by_function: Floats) -> Floats:
+    """Sum a vector for each basis function, given as columns, into a row for each atom."""
+    return np.add.reduceat(by_function.T, molecule.aoslice_by_atom()[:, 2])
+
+
+def _zeros(shape: tuple[int, int]) -> Floats:
+    if 8 * shape[0] * shape[1] < _MOST_BYTES_IN_MEMORY:
+        return np.zeros(shape)
+    with tempfile.TemporaryFile(dir=scratch_folder()) as file:
+        # Written out, so that a full disk gives an error here, and not a crash in the mapped memory.
+        for _ in range(shape[0]):
+            file.write(bytes(8 * shape[1]))
+        file.flush()
+        return np.asarray(np.memmap(file, np.float64, "r+", shape=shape))
 
 
 class Cosmo:

@@ -1,4 +1,4 @@
-"""Closed-shell Kohn-Sham calculations on one geometry. All levels share its integrals, and start from one another."""
+"""Kohn-Sham calculations on one geometry. All levels share its integrals, and start from one another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,101 +7,151 @@ from typing import Any
 
 import numpy as np
 from ase.data import chemical_symbols
-from pyscf import dft, gto, lib, scf
+from pyscf import gto, scf
 from pyscf.dispersion.dftd3 import DFTD3Dispersion
+from pyscf.grad.rhf import grad_nuc
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.engines.dft.electrostatics import FITTING_BASIS, Cosmo, Coulomb
-from nhc_descriptors.engines.dft.exchange_correlation import LIBXC_NAMES, Grid
+from nhc_descriptors.engines.dft.core_potentials import core_gradient, core_matrix
+from nhc_descriptors.engines.dft.electrostatics import Cosmo, Coulomb, by_atom
+from nhc_descriptors.engines.dft.exchange_correlation import Filled, Grid
 from nhc_descriptors.engines.iao import Spin
 from nhc_descriptors.engines.levels import DftLevel
 
-# As with TURBOMOLE's m grids, the orbitals come from a coarse grid, and their energy from a fine one.
-_COARSE, _FINE = 1, 3
-_CONVERGED_ENERGY, _CONVERGED_GRADIENT = 1e-7, 2e-4
+# Each is PySCF's level of a grid, and the faintest basis function that counts on it. As with TURBOMOLE's m grids, the
+# orbitals come from a coarse grid, and their energy from a fine one. The rough grid only steers the iterations.
+_ROUGH, _COARSE, _FINE = (0, 1e-3), (1, 1e-5), (3, 1e-6)
+_CONVERGED_GRADIENT = 4e-4
+_FIRST_CORRECTION, _GAIN_PER_CORRECTION = 0.05, 20.0
+_HISTORY = 12
 _DAMPING = {"d3": "d3zero", "d3bj": "d3bj"}
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """``energy`` is the total but for exchange and correlation, and ``exchange_correlation`` that on the SCF's grid."""
+    """The orbitals of each spin, or of a closed shell, and their energy without exchange and correlation."""
 
-    spin: Spin
+    spins: list[Spin]
     energy: float
-    exchange_correlation: float
 
     @property
-    def weighted(self) -> Floats:
-        return np.sqrt(2) * self.spin.filled
+    def filled(self) -> Filled:
+        return [np.sqrt(spin.electrons) * spin.filled for spin in self.spins]
 
     @property
     def density(self) -> Floats:
-        return self.weighted @ self.weighted.T
+        return np.sum([filled @ filled.T for filled in self.filled], axis=0)
 
 
-def pyscf_molecule(geometry: Geometry, basis: Any, with_cores: bool = False) -> Any:
+def pyscf_molecule(geometry: Geometry, basis: Any, with_cores: bool = False, charge: int = 0, unpaired: int = 0) -> Any:
     """Beyond krypton, the def2 ECPs replace the cores, unless these are asked for."""
     symbols = [chemical_symbols[number] for number in geometry.numbers.tolist()]
     ecp = {} if with_cores else {symbol: "def2-svp" for symbol in symbols if gto.charge(symbol) > 36}
     atoms = list(zip(symbols, geometry.positions / BOHR, strict=True))
-    return gto.M(atom=atoms, unit="bohr", basis=basis, ecp=ecp, verbose=0, parse_arg=False)
+    return gto.M(
+        atom=atoms, unit="bohr", basis=basis, ecp=ecp, charge=charge, spin=unpaired, verbose=0, parse_arg=False
+    )
 
 
 class KohnSham:
-    def __init__(self, geometry: Geometry, basis: Any, grid_level: int = _COARSE) -> None:
-        self.molecule = pyscf_molecule(geometry, basis)
-        self.all_electron = pyscf_molecule(geometry, basis, with_cores=True)
-        self._coulomb, self._grid = Coulomb(self.molecule), Grid(self.molecule, grid_level)
-        self._core = scf.hf.get_hcore(self.molecule)
+    def __init__(self, geometry: Geometry, basis: Any, charge: int = 0, unpaired: int = 0) -> None:
+        self.molecule, self.all_electron = (
+            pyscf_molecule(geometry, basis, cores, charge, unpaired) for cores in (False, True)
+        )
+        self._coulomb = Coulomb(self.molecule)
+        self._core = sum(map(self.molecule.intor_symmetric, ("int1e_kin", "int1e_nuc")), core_matrix(self.molecule))
+        self._rough, self._coarse = Grid(self.molecule, *_ROUGH), Grid(self.molecule, *_COARSE)
+        self._overlap = self.molecule.intor_symmetric("int1e_ovlp")
+        self._orthonormal = np.linalg.inv(np.linalg.cholesky(self._overlap)).T
+        self._occupied = self.molecule.nelec[: 2 if unpaired else 1]
 
     @cached_property
     def _cosmo(self) -> Cosmo:
         return Cosmo(self._coulomb)
 
-    def solve(self, level: DftLevel, guess: Floats | None = None) -> Solution:
-        """``guess`` holds occupied orbitals, which may be those of a nearby geometry."""
-        start = None
-        if guess is not None:
-            overlap = self.molecule.intor_symmetric("int1e_ovlp")
-            filled = np.linalg.solve(np.linalg.cholesky(guess.T @ overlap @ guess), guess.T).T
-            start = scf.hf.make_rdm1(filled, np.full(filled.shape[1], 2.0))
-        for cautious in (False, True):
-            solver = _Solver(self, level)
-            solver.set(conv_tol=_CONVERGED_ENERGY, conv_tol_grad=_CONVERGED_GRADIENT, conv_check=cautious, max_cycle=40)
-            if cautious:  # against charge sloshing. The last, unshifted step gives the orbital energies
-                solver.set(level_shift=0.2, max_cycle=150)
-            solver.kernel(start)
-            if solver.converged:
-                spin = Spin(solver.mo_coeff, solver.mo_energy, self.molecule.nelectron // 2, 2)
-                energy = solver.e_tot - solver.exchange_correlation + self._dispersion(level)["energy"]
-                return Solution(spin, float(energy), solver.exchange_correlation)
-        raise CalculationError(f"the SCF at {level.name} did not converge")
+    def solve(self, level: DftLevel, guess: Solution | None = None) -> Solution:
+        """The ``guess`` may be for a nearby geometry."""
+        if guess:
+            electrons = guess.spins[0].electrons
+            metrics = [filled.T @ self._overlap @ filled / electrons for filled in guess.filled]
+            start = [np.linalg.solve(np.linalg.cholesky(m), f.T).T for m, f in zip(metrics, guess.filled, strict=True)]
+        else:
+            atoms = scf.hf.init_guess_by_minao(self.molecule)
+            start = [atoms.mo_coeff * np.sqrt(atoms.mo_occ / len(self._occupied))] * len(self._occupied)
+        # The second try raises the empty orbitals, against charge sloshing.
+        found = self._iterate(level, start, guess is None, 0.0, 60) or self._iterate(
+            level, start, guess is None, 0.2, 200
+        )
+        if found is None:
+            raise CalculationError(f"the SCF at {level.name} did not converge")
+        return found
 
     def final_energies(self, solved: Sequence[tuple[DftLevel, Solution]]) -> list[float]:
-        densities = [(_parts(level)[0], solution.weighted) for level, solution in solved]
-        on_fine_grid = Grid(self.molecule, _FINE).energies(densities).tolist()
+        densities = [(_parts(level)[0], solution.filled) for level, solution in solved]
+        on_fine_grid = Grid(self.molecule, *_FINE).energies(densities).tolist()
         return [solution.energy + part for (_, solution), part in zip(solved, on_fine_grid, strict=True)]
 
-    def gradient(self, level: DftLevel, solution: Solution) -> Floats:
-        """In the gas phase, and of the energy on the SCF's grid."""
-        spin = solution.spin
-        stock = dft.RKS(self.molecule, xc=LIBXC_NAMES[_parts(level)[0]]).density_fit(auxbasis=FITTING_BASIS)
-        occupations = 2.0 * (np.arange(len(spin.energies)) < spin.occupied)
-        stock.set(grids=self._grid.points, mo_coeff=spin.coefficients, mo_energy=spin.energies, mo_occ=occupations)
-        return stock.Gradients().set(grid_response=True).kernel() + self._dispersion(level)["gradient"]
+    def energy_and_gradient(self, level: DftLevel, solution: Solution) -> tuple[float, Floats]:
+        """Both are for the gas phase and the fine grid."""
+        molecule, density = self.molecule, solution.density
+        gradient, energy = Grid(molecule, *_FINE).gradient(_parts(level)[0], solution.filled)
+        gradient += self._coulomb.gradient(density) + grad_nuc(molecule) + self._dispersion(level)["gradient"]
+        weighted = sum(s.electrons * s.filled * s.energies[: s.occupied] @ s.filled.T for s in solution.spins)
+        pulls = molecule.intor("int1e_ipovlp") * weighted - molecule.intor("int1e_ipkin") * density
+        gradient += 2 * by_atom(molecule, pulls.sum(axis=2)) + core_gradient(molecule, density)
+        return solution.energy + energy, gradient - gradient.mean(axis=0)
 
-    def field(self, level: DftLevel, density: Any) -> tuple[Floats, float, float]:
-        """The electrons' and the solvent's matrix, the electrostatic energy, and that of exchange and correlation."""
-        coefficients, electrostatic = self._coulomb.fit(density)
+    def _iterate(self, level: DftLevel, filled: Filled, is_crude: bool, shift: float, most: int) -> Solution | None:
+        """Pulay's iterations on the rough grid, whose difference from the coarse one is renewed now and then."""
+        functional, basis, electrons = _parts(level)[0], self._orthonormal, 2 // len(filled)
+        fields: list[Floats] = []
+        densities: list[Floats] = []
+        errors: list[Floats] = []
+        correction, due = np.zeros(1), _FIRST_CORRECTION if is_crude else np.inf
+        to_basis = basis.T @ self._overlap
+        for _ in range(most):
+            matrix, energy = self._electrostatics(level, np.sum([each @ each.T for each in filled], axis=0))
+            rough = self._rough.potential(functional, filled)[0]
+            fields.append(basis.T @ (matrix + rough) @ basis)
+            densities.append(np.array([(inside := to_basis @ each) @ inside.T / electrons for each in filled]))
+            errors.append(_commutator(fields[-1] + correction, densities[-1]))
+            if _size(errors[-1]) < due:
+                correction = basis.T @ (self._coarse.potential(functional, filled)[0] - rough) @ basis
+                errors = [_commutator(field + correction, each) for field, each in zip(fields, densities, strict=True)]
+                if _size(errors[-1]) < _CONVERGED_GRADIENT:
+                    return self._solution(level, self._spins(fields[-1] + correction), filled, energy)
+                due = max(_size(errors[-1]) / _GAIN_PER_CORRECTION, _CONVERGED_GRADIENT / 2)
+            shares = _least_combination(errors)
+            field = sum(share * each for share, each in zip(shares, fields, strict=True)) + correction
+            filled = Solution(self._spins(field - shift * densities[-1] * (not is_crude)), 0.0).filled
+            for history in (fields, densities, errors):
+                del history[: len(history) if is_crude else -_HISTORY]  # the atoms' density is no state of the molecule
+            is_crude = False
+        return None
+
+    def _spins(self, fields: Floats) -> list[Spin]:
+        return [
+            Spin(self._orthonormal @ vectors, energies, occupied, 2 // len(fields))
+            for (energies, vectors), occupied in zip(map(np.linalg.eigh, fields), self._occupied, strict=True)
+        ]
+
+    def _solution(self, level: DftLevel, spins: list[Spin], filled: Filled, energy: float) -> Solution:
+        """The orbitals are turned into the space of ``filled``, which is what ``energy`` belongs to."""
+        for spin, exact in zip(spins, filled, strict=True):
+            left, _, right = np.linalg.svd(exact.T @ self._overlap @ spin.filled)
+            spin.coefficients[:, : spin.occupied] = exact @ left @ right / np.sqrt(spin.electrons)
+        return Solution(spins, float(energy + self.molecule.energy_nuc() + self._dispersion(level)["energy"]))
+
+    def _electrostatics(self, level: DftLevel, density: Floats) -> tuple[Floats, float]:
+        """The matrix and the electrons' energy, with the solvent's, but without exchange and correlation."""
+        coefficients, energy = self._coulomb.fit(density)
         if level.dielectric > 1:
             screening, dielectric_energy = self._cosmo.response(coefficients, level.dielectric)
-            coefficients, electrostatic = coefficients + screening, electrostatic + dielectric_energy
-        held = density.mo_occ > 0
-        matrix, energy = self._grid.potential(_parts(level)[0], density.mo_coeff[:, held] * density.mo_occ[held] ** 0.5)
-        return matrix + self._coulomb.matrix(coefficients), electrostatic, energy
+            coefficients, energy = coefficients + screening, energy + dielectric_energy
+        return self._core + self._coulomb.matrix(coefficients), energy + float(np.vdot(self._core, density))
 
     def _dispersion(self, level: DftLevel) -> dict[str, Any]:
         functional, dispersion = _parts(level)
@@ -110,24 +160,21 @@ class KohnSham:
         return dict(DFTD3Dispersion(self.all_electron, functional, _DAMPING[dispersion]).get_dispersion(grad=True))
 
 
-class _Solver(scf.hf.RHF):
-    """PySCF's SCF iterations on our field."""
+def _commutator(field: Floats, density: Floats) -> Floats:
+    product = field.astype(np.float32) @ density.astype(np.float32)
+    return (product - product.transpose(0, 2, 1)).ravel()
 
-    _keys = frozenset({"exchange_correlation"})
 
-    def __init__(self, system: KohnSham, level: DftLevel) -> None:
-        super().__init__(system.molecule)
-        self._system, self._level, self.chkfile, self.exchange_correlation = system, level, None, 0.0
+def _size(error: Floats) -> float:
+    return float(np.linalg.norm(error))
 
-    def get_hcore(self, mol: Any = None) -> Floats:
-        return self._system._core
 
-    def get_veff(self, mol: Any, dm: Any, *earlier: Any, **options: Any) -> Any:
-        matrix, electrostatic, self.exchange_correlation = self._system.field(self._level, dm)
-        return lib.tag_array(matrix, energy=electrostatic + self.exchange_correlation)
-
-    def energy_elec(self, dm: Any, h1e: Floats, vhf: Any) -> tuple[float, float]:
-        return float(np.vdot(h1e, dm)) + vhf.energy, vhf.energy
+def _least_combination(errors: list[Floats]) -> Floats:
+    """The shares, which add up to one, that give the smallest error."""
+    stacked = np.array(errors, dtype=float)
+    products = stacked @ stacked.T
+    shares = np.linalg.solve(products + 1e-9 * np.diag(products.diagonal()), np.ones(len(errors)))
+    return shares / shares.sum()
 
 
 def _parts(level: DftLevel) -> tuple[str, str]:

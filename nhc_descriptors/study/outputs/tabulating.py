@@ -58,8 +58,9 @@ async def tabulate(
     assert wanted
     readers = {name: version(name) for name in ("cclib", *["pyscf"] * can_compute_ibo())}
     readers |= plugin_versions("parsers", installed("parsers"))
-    versions = [PARSER_VERSION, manifest.versions, readers, [each.model_dump() for each in workflow.species]]
-    store = Store(study.path / "calculations", workers, json.dumps(versions))
+    species = [each.model_dump() for each in workflow.species]
+    versions = manifest.programs | readers | {"nhc_descriptors": PARSER_VERSION, "species": json.dumps(species)}
+    store = Store(study.path / "calculations", workers, versions)
     done, finished, total = 0.0, 0, 0
 
     def advancing(stage: str) -> Callable[[float], None]:

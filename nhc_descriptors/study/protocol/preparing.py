@@ -8,6 +8,7 @@ from nhc_descriptors.conformers.selection import representatives
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, library_or, read_text
 from nhc_descriptors.descriptors.energy import REFERENCES
+from nhc_descriptors.engines.levels import GeometryLevel
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.structures.species import with_species
 from nhc_descriptors.study.folder import Study
@@ -42,7 +43,7 @@ def prepare(
 ) -> Prepared:
     """Write TURBOMOLE and COSMOtherm jobs for the study's conformers, in ``output`` or in its own ``jobs`` folder.
 
-    A study that GFN2-xTB has ranked also gives those that it left out and DFT may keep. The settings are those of
+    A study that xTB has ranked also gives those that it left out and DFT may keep. The settings are those of
     the study if it has any for these programs, and else the paper's. ``template`` replaces that of the Slurm array
     script.
     """
@@ -54,14 +55,16 @@ def prepare(
     array_template = read_text(Path(template)) if template else None
     folder = Path(output) if output else opened.path / JOBS_FOLDER
     workers = Workers(jobs, chosen.limits.job_seconds, opened.path / "scratch")
-    store = Store(opened.path / "calculations", workers, manifest.versions)
+    store = Store(opened.path / "calculations", workers, manifest.programs)
+    for_dft = _for_dft(manifest, chosen)
+    level = for_dft.workflow.xtb_level
 
     async def gathered() -> tuple[dict[Ligand, Starts], list[Failure], Starts]:
-        # Stored ensembles will not do if they are these jobs' results, or only what GFN2-xTB's narrow window kept.
+        # Stored ensembles will not do if they are these jobs' results, or only what xTB's narrow window kept.
         if manifest.workflow.turbomole or not (manifest.parsed or manifest.workflow.pyscf):
-            starts, failures = await searched_starts(opened, _for_dft(manifest, chosen), store, workers, progress)
-            return starts, [each for found in failures.values() for each in found], await reference_starts(store)
-        return *_stored_starts(opened, manifest, chosen), await reference_starts(store)
+            starts, failures = await searched_starts(opened, for_dft, store, workers, progress)
+            return starts, [each for found in failures.values() for each in found], await reference_starts(store, level)
+        return *_stored_starts(opened, manifest, chosen), await reference_starts(store, level)
 
     with opened.held(), with_species(manifest.workflow.species):
         starts, failures, references = workers.drive(gathered())
@@ -72,17 +75,17 @@ def prepare(
 
 
 def _for_dft(manifest: Manifest, chosen: Workflow) -> Manifest:
-    """The study as if DFT were to rank its conformers, which widens GFN2-xTB's window. Its stored jobs still serve."""
+    """The study as if DFT were to rank its conformers, which widens xTB's window. Its stored jobs still serve."""
     search = manifest.workflow.search
     if search.program == "library":  # which holds only the low ones
         search = search.model_copy(update={"program": "builtin"})
-    workflow = manifest.workflow.model_copy(update={"search": search, "turbomole": chosen.turbomole})
+    workflow = load_workflow(manifest.workflow).model_copy(update={"search": search, "turbomole": chosen.turbomole})
     return manifest.model_copy(update={"workflow": workflow})
 
 
-async def reference_starts(store: Store) -> Starts:
+async def reference_starts(store: Store, level: GeometryLevel) -> Starts:
     templates = [template for templates in REFERENCES.values() for template in templates]
-    return {template: [(await lowest_of_template(store, template)).geometry] for template in templates}
+    return {template: [(await lowest_of_template(store, template, level)).geometry] for template in templates}
 
 
 async def searched_starts(

@@ -29,16 +29,22 @@ async def run_protocol(
 ) -> None:
     """The ``pool`` searches. The jobs' folders are on this machine, so its own ``workers`` run and read them."""
     assert manifest.workflow.turbomole
-    wanted = Parsed(
-        folders=[JOBS_FOLDER], names=manifest.ligands, preferred_level=main_level(manifest.workflow.turbomole)
-    )
+    # The choices that `nhc parse` made in this study hold on.
+    earlier = study.manifest().parsed if study.is_started else None
+    choices = earlier.model_dump(include={"level", "ranking_level", "ibo"}) if earlier else {}
+    preferred = main_level(manifest.workflow.turbomole)
+    if earlier and earlier.preferred_level != preferred:  # the levels that were chosen may be computed no more
+        choices = {"ibo": earlier.ibo}
+    wanted = Parsed(folders=[JOBS_FOLDER], names=manifest.ligands, preferred_level=preferred, **choices)
     manifest = manifest.model_copy(update={"parsed": wanted})
     study.save_manifest(manifest)
     folder = study.path / JOBS_FOLDER
     async with pool as searchers:
-        store = Store(study.path / "calculations", searchers, manifest.versions)
+        store = Store(study.path / "calculations", searchers, manifest.programs)
         starts, failures = await searched_starts(study, manifest, store, searchers, progress)
-        written = write_jobs(folder, manifest.workflow, starts, await reference_starts(store))
+        written = write_jobs(
+            folder, manifest.workflow, starts, await reference_starts(store, manifest.workflow.xtb_level)
+        )
     can_run = shutil.which("jobex") is not None
     total, ended = sum(map(len, written.values())), 0
 

@@ -1,0 +1,180 @@
+"""A fitted correction to a cheaper method: a sum of smooth terms in bond lengths, angles, torsions and contacts.
+
+Each term has a name, such as ``bond Cl-Pd``, and the energy is linear in the terms' strengths. A term that the
+data file does not name has no strength, so an element that the fit has not seen gets no correction.
+"""
+
+import math
+import tomllib
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.resources import files
+from itertools import combinations
+
+import numpy as np
+from ase.data import chemical_symbols, covalent_radii
+from numba import njit
+
+from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.bonds import IS_METAL, Neighbours, distant_pairs, neighbour_lists, ring_size
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
+from nhc_descriptors.engines.internals import ANGLE, DISTANCE, TORSION, measure
+
+#: The contact radii in Å: Bondi's, and 1.9 for the metals.
+_RADII = {1: 1.2, 6: 1.7, 7: 1.55, 8: 1.52, 9: 1.47, 14: 2.1, 16: 1.8, 17: 1.75, 35: 1.85, 46: 1.9, 53: 1.98, 79: 1.9}
+#: Each contact term is a smooth step. These are its middle, from the sum of the radii, and its width, in Å.
+_STEPS = {"close": (-1.0, 0.3), "wide": (0.6, 0.55)}
+_GROUPS = dict.fromkeys(("N", "O", "F"), "NOF") | dict.fromkeys(("S", "Cl", "Br", "I"), "SClBrI")
+_STRAIGHT = math.cos(math.radians(140))
+
+#: A term's name, its kind of coordinate, its atoms, and the two numbers of its shape.
+_Row = tuple[str, int, tuple[int, ...], float, float]
+
+
+@cache
+def fitted_strengths(name: str) -> dict[str, float]:
+    """The strengths in kcal/mol by term, from a file in ``templates/levels``."""
+    text = files("nhc_descriptors.templates").joinpath("levels", f"{name}.toml").read_text(encoding="utf-8")
+    return {f"{kind} {atoms}": value for kind, table in tomllib.loads(text).items() for atoms, value in table.items()}
+
+
+class Terms:
+    """The terms of one molecule. They follow from its bonds, so all its conformers have the same."""
+
+    def __init__(self, geometry: Geometry, bonds: Ints) -> None:
+        neighbours = neighbour_lists(len(geometry), bonds)
+        rows = [*_bonded(geometry, bonds, neighbours)]
+        names, kinds, atoms, *shapes = zip(*rows, strict=True)
+        coordinates = [[kind, *each, 0, 0][:5] for kind, each in zip(kinds, atoms, strict=True)]
+        contact_names, which, pairs, steps = _contacts(geometry, bonds, neighbours)
+        self.names, bonded = np.unique(names, return_inverse=True)
+        self._name = np.r_[bonded, len(self.names) + which]
+        self.names = np.r_[self.names, contact_names]
+        self._coordinates = np.vstack([coordinates, np.pad(pairs, ((0, 0), (1, 2)))])
+        self._shapes = np.vstack([np.transpose(shapes), steps])
+
+    def each(self, x: Floats) -> tuple[Floats, Floats]:
+        """Each named term's value at unit strength, and its gradient as a row, for flat positions in bohr."""
+        ones = np.ones(len(self._name))
+        return _evaluate(self._coordinates, self._shapes, ones, self._name, len(self.names), x)
+
+    def weighted(self, strengths: Mapping[str, float]) -> "Correction":
+        own = np.array([strengths.get(name, 0.0) for name in self.names.tolist()])[self._name] / HARTREE_TO_KCAL
+        return Correction(self._coordinates[own != 0], self._shapes[own != 0], own[own != 0])
+
+
+class Correction:
+    """Call it with flat positions in bohr, for the energy in hartree and its flat gradient."""
+
+    def __init__(self, coordinates: Ints, shapes: Floats, strengths: Floats) -> None:
+        self._terms = coordinates, shapes, strengths, np.zeros(len(strengths), np.int64), 1
+
+    def __call__(self, x: Floats) -> tuple[float, Floats]:
+        energy, gradient = _evaluate(*self._terms, x)
+        return float(energy[0]), gradient[0]
+
+
+def _joined(*labels: str) -> str:
+    return "-".join(min(labels, labels[::-1]))
+
+
+def _bonded(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> Iterator[_Row]:
+    """Bonds give their length, angles their cosine, and torsions the cosine of two or three times their angle."""
+    numbers, positions = geometry.numbers.tolist(), geometry.positions
+    elements = [chemical_symbols[number] for number in numbers]
+    types = [
+        f"{e}{len(n)}" if e in ("C", "N", "O", "S", "Pd") else e for e, n in zip(elements, neighbours, strict=True)
+    ]
+    corners = np.array([(a, c, b) for c, around in enumerate(neighbours) for a, b in combinations(around, 2)], int)
+    arms = positions[corners.reshape(-1, 3)[:, ::2]] - positions[corners.reshape(-1, 3)[:, 1:2]]
+    cosines = np.prod(arms / np.linalg.norm(arms, axis=2, keepdims=True), axis=1).sum(axis=1)
+    straight = set()
+    for (a, centre, b), cosine in zip(corners.tolist(), cosines.tolist(), strict=True):
+        # Other angles may open this far in some conformers, but only these atoms are straight in all of them.
+        if cosine < _STRAIGHT and (IS_METAL[numbers[centre]] or types[centre] in ("C2", "N2")):
+            straight |= {(a, centre, b), (b, centre, a)}
+        kind = "straight" if (a, centre, b) in straight else "angle"
+        yield f"{kind} {_joined(elements[a], types[centre], elements[b])}", ANGLE, (a, centre, b), 1.0, 0.0
+    for a, b in bonds.tolist():
+        length = (covalent_radii[numbers[a]] + covalent_radii[numbers[b]]) / BOHR
+        for name in dict.fromkeys([_joined(elements[a], elements[b]), _joined(types[a], types[b])]):
+            yield f"bond {name}", DISTANCE, (a, b), length, 0.0
+        for metal, donor in ((a, b), (b, a)):
+            for other in neighbours[metal]:
+                if IS_METAL[numbers[metal]] and (donor, metal, other) in straight:
+                    yield (
+                        f"bond {elements[metal]}-{elements[donor]} trans to {elements[other]}",
+                        DISTANCE,
+                        (a, b),
+                        length,
+                        0.0,
+                    )
+        if min(len(neighbours[a]), len(neighbours[b])) > 1:
+            is_flat = all(IS_METAL[numbers[end]] or len(neighbours[end]) < 4 for end in (a, b))
+            name = (
+                f"torsion {_joined(types[a], types[b])}{' in a ring' * bool(is_flat and ring_size(neighbours, a, b))}"
+            )
+            for first in neighbours[a]:
+                for last in neighbours[b]:
+                    if len({first, a, b, last}) == 4 and not straight & {(first, a, b), (a, b, last)}:
+                        yield name, TORSION, (first, a, b, last), 2.0 if is_flat else 3.0, 0.0
+
+
+def _contacts(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> tuple[list[str], Ints, Ints, Floats]:
+    """For atoms three or more bonds apart: the terms' names, and each term's name, atoms and shape."""
+    numbers = geometry.numbers.tolist()
+
+    def group(atom: int) -> str:
+        symbol, around = chemical_symbols[numbers[atom]], neighbours[atom]
+        if symbol == "C":
+            is_carbene = len(around) == 2 and ring_size(neighbours, atom, around[0])
+            return "carbene" if is_carbene else "Csp3" if len(around) == 4 else "Csp2"
+        if symbol in ("S", "Cl") and any(IS_METAL[numbers[other]] for other in around):
+            return f"{symbol}(M)"
+        if symbol == "H" and numbers[around[0]] in (7, 8):
+            return "H(NO)"
+        return _GROUPS.get(symbol, symbol)
+
+    groups, of_atom = np.unique([*map(group, range(len(numbers)))], return_inverse=True)
+    radii = np.array([_RADII.get(number, np.nan) for number in numbers])
+    pairs = distant_pairs(len(numbers), bonds, 2)
+    pairs = pairs[np.isfinite(radii[pairs].sum(axis=1))]
+    codes, which = np.unique(np.sort(of_atom[pairs], axis=1) @ [len(groups), 1], return_inverse=True)
+    names = [f"{step} {groups[code // len(groups)]}-{groups[code % len(groups)]}" for step in _STEPS for code in codes]
+    touching = radii[pairs].sum(axis=1)
+    shapes = [np.c_[touching + middle, np.full(len(pairs), width)] / BOHR for middle, width in _STEPS.values()]
+    places = np.concatenate([which + n * len(codes) for n in range(len(_STEPS))])
+    return names, places, np.tile(pairs, (len(_STEPS), 1)), np.vstack(shapes)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _evaluate(
+    coordinates: Ints, shapes: Floats, strengths: Floats, rows: Ints, count: int, x: Floats
+) -> tuple[Floats, Floats]:
+    """Add each term's value and gradient to its row."""
+    values, gradients, slope = np.zeros(count), np.zeros((count, len(x))), np.empty(12)
+    for n in range(len(coordinates)):
+        kind, first, second = coordinates[n, 0], shapes[n, 0], shapes[n, 1]
+        if kind == DISTANCE:
+            i, j = 3 * coordinates[n, 1], 3 * coordinates[n, 2]
+            dx, dy, dz = x[i] - x[j], x[i + 1] - x[j + 1], x[i + 2] - x[j + 2]
+            r = math.sqrt(dx * dx + dy * dy + dz * dz)
+            if second == 0:
+                value, derivative = BOHR * (r - first), BOHR
+            elif r > first + 14 * second:
+                continue
+            else:
+                value = 1 / (1 + math.exp((r - first) / second))
+                derivative = value * (value - 1) / second
+            pull = strengths[n] * derivative / r
+            for axis, arm in enumerate((dx, dy, dz)):
+                gradients[rows[n], i + axis] += pull * arm
+                gradients[rows[n], j + axis] -= pull * arm
+        else:
+            angle = first * measure(coordinates[n], x, slope)
+            value, pull = math.cos(angle), -strengths[n] * first * math.sin(angle)
+            for k in range(12):
+                gradients[rows[n], 3 * coordinates[n, 1 + k // 3] + k % 3] += pull * slope[k]
+        values[rows[n]] += strengths[n] * value
+    return values, gradients

@@ -1,0 +1,84 @@
+"""Fits both corrections again, and writes their data files.
+
+Usage: fit_corrections.py [level] [search]. The default level is fitted to the DFT in ``reference``, in seconds. The
+search's force field is then fitted to that level, in minutes. No ligand that is set aside for tests enters either.
+"""
+
+import os
+
+from nhc_descriptors.engines.native import worker_environment
+
+os.environ.update(worker_environment())
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from correction_fit import Sample, as_toml, cross_validated, fitted, relative_errors, sample
+from reference_conformers import minima, most_unlike
+from reference_data import AU_CL, ROOT, Point, ligands, points
+
+from nhc_descriptors.conformers.search import search
+from nhc_descriptors.core.units import BOHR
+from nhc_descriptors.engines.levels import CORRECTED, SEARCH_CORRECTION
+from nhc_descriptors.engines.surfaces import surface_of
+from nhc_descriptors.structures.building import build_structure, force_field
+from nhc_descriptors.structures.species import all_species, with_species
+
+#: The paper ranks conformers in def2-TZVP. It takes bond lengths and angles from def2-SVP, and so do we.
+RANKING_TERMS = ("torsion", "close", "wide")
+#: How much energies count against forces. The search only has to rank, and its forces are far off in any case.
+LEVEL_WEIGHT, SEARCH_WEIGHT = 0.4, 2.0
+
+
+def level_strengths() -> dict[str, float]:
+    """GFN1-xTB is taken to def2-SVP, and from there to def2-TZVP, which is less biased towards folded conformers."""
+    small = points("fit")
+    samples = [sample(each, *surface_of("gfn1", each.geometry, each.bonds, True)(flat(each))) for each in small]
+    twins = {each.geometry.positions.tobytes(): each for each in small}
+    pairs = [(each, twins[each.geometry.positions.tobytes()]) for each in points("fit", "def2-TZVP")]
+    to_small = reported("GFN1-xTB to def2-SVP", samples, LEVEL_WEIGHT)
+    to_large = reported("def2-SVP to def2-TZVP", [sample(large, twin.energy, twin.gradient) for large, twin in pairs], LEVEL_WEIGHT)
+    return {name: value + to_large.get(name, 0.0) * name.startswith(RANKING_TERMS) for name, value in to_small.items()}
+
+
+def search_samples() -> Iterator[Sample]:
+    """The default level's minima, reached from conformers of the plain force field."""
+    for use, counts in (("fit", {"trans": 6, "cis": 4, "au_cl": 3}), ("search", {"trans": 14, "cis": 10, "au_cl": 5})):
+        for name, smiles in ligands(use).items():
+            for species, count in ((all_species()[each], count) for each, count in counts.items()):
+                built = build_structure(smiles, species, 0)
+                found, field = search(smiles, species, 0, 0.15, 8.0, is_corrected=False), force_field(built)
+                starts = dict.fromkeys([*found[: count // 3], *most_unlike(found, count - count // 3)])
+                for each in minima((start.geometry for start in starts), CORRECTED, 9.0):
+                    point = Point(name, species.name, CORRECTED, each.geometry, each.energy, None)
+                    yield sample(replace(point, gradient=np.zeros_like(flat(point))), *field.surface(flat(point)))
+
+
+def flat(point: Point) -> np.ndarray:
+    return point.geometry.positions.ravel() / BOHR
+
+
+def reported(title: str, samples: list[Sample], energy_weight: float) -> dict[str, float]:
+    print(f"{title}, {len(samples)} points. Mean errors of relative energies in kcal/mol, with ligands left out:")
+    own = [each.point for each in samples]
+    before = relative_errors(own, np.array([each.energy for each in samples]))
+    for species, errors in relative_errors(own, cross_validated(samples, energy_weight)[0]).items():
+        if errors:
+            print(f"  {species}: {np.mean(before[species]):.2f} without the correction, {np.mean(errors):.2f} with it")
+    return fitted(samples, energy_weight)
+
+
+def write(name: str, title: str, strengths: dict[str, float]) -> None:
+    (ROOT / "templates" / "levels" / f"{name}.toml").write_text(as_toml(strengths, title), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    wanted = sys.argv[1:] or ["level", "search"]
+    if "level" in wanted:
+        write(CORRECTED, "The correction that takes GFN1-xTB to TPSS-D3.", level_strengths())
+    if "search" in wanted:
+        with with_species([AU_CL]):
+            strengths = reported("GFN-FF to the default level", [*search_samples()], SEARCH_WEIGHT)
+        write(SEARCH_CORRECTION, f"The correction that takes GFN-FF to {CORRECTED}, for the search.", strengths)

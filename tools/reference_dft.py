@@ -1,0 +1,117 @@
+"""Adds TPSS-D3 calculations on conformers of the default level to ``reference``.
+
+Usage: reference_dft.py fit|test|minima [LIGAND ...]
+
+- fit: def2-SVP energies and gradients, and def2-TZVP ones for two trans conformers, for the ligands that are fitted to.
+- test: def2-TZVP energies, for the ligands that are set aside.
+- minima: def2-SVP optimisations of some complexes of those ligands.
+
+Geometries that are already there are skipped, so this can be stopped and run again. Several runs share the work.
+"""
+
+import os
+
+from nhc_descriptors.engines.native import ONE_THREAD
+
+os.environ.update(ONE_THREAD)
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from reference_conformers import minima, most_unlike
+from reference_data import AU_CL, FOLDER, MINIMA, ligands, points
+
+from nhc_descriptors.conformers.search import search
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.engines.dft.calculations import optimised
+from nhc_descriptors.engines.dft.kohn_sham import KohnSham
+from nhc_descriptors.engines.levels import CORRECTED, DftLevel
+from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.species import all_species, with_species
+
+COUNTS = {"trans": 3, "cis": 2, "pdcl2": 2, "au_cl": 2, "free": 3}
+#: The largest ligands get only the species that their published numbers rest on.
+LARGE = {"IMes": {"trans": 2, "cis": 2}, "IPr": {"trans": 2, "free": 2}, "IDD": {"free": 4}}
+OPTIMISED = {
+    "IMe": ("trans", "cis", "pdcl2"),
+    "IiPr": ("trans",),
+    "BzThzEt": ("cis",),
+    "6-Et": ("trans",),
+    "CAAC-NMe-Et2": ("cis",),
+    "IEt^Br": ("pdcl2",),
+    "SIMe-acetate": ("trans",),
+    "ItBu": ("pdcl2",),
+    "IMes": ("trans",),
+}
+WINDOW = 6.0  # kcal/mol
+
+
+def conformers(smiles: str, counts: dict[str, int]) -> Iterator[tuple[str, Geometry]]:
+    """The lowest, and those most unlike it. They start from plain GFN-FF, so folded ones are among them."""
+
+    def searched(species: str) -> list[Geometry]:
+        found = search(smiles, all_species()[species], 0, 0.3, 8.0, is_corrected=False)
+        return [each.geometry for each in dict.fromkeys([*found[:2], *most_unlike(found, 6)])]
+
+    def reduced(parents: list[Conformer], species: str) -> list[Geometry]:
+        return [perceive(each.geometry).reduced_to(all_species()[species]) for each in most_unlike(parents, 5)]
+
+    trans = minima(searched("trans"), CORRECTED, WINDOW)
+    for species, count in counts.items():
+        starts = reduced(trans, species) if species in ("pdcl2", "free") else []
+        starts += searched(species) if species not in ("pdcl2", "trans") else []
+        for each in most_unlike(minima(starts, CORRECTED, WINDOW) if starts else trans, count):
+            yield species, each.geometry.moved_to(each.geometry.positions.round(4))
+
+
+def add(folder: str, ligand: str, species: str, geometry: Geometry, energy: float, **others: object) -> None:
+    row = {"ligand": ligand, "species": species, "made_by": CORRECTED, "numbers": geometry.numbers.tolist()}
+    row |= {"positions": geometry.positions.round(4).ravel().tolist(), **others, "energy": round(energy, 6)}
+    (FOLDER / folder).mkdir(exist_ok=True)
+    with (FOLDER / folder / f"{ligand}.jsonl").open("a", encoding="utf-8") as file:
+        file.write(json.dumps(row, separators=(",", ":")) + "\n")
+    print(f"{ligand} {species} {folder}: {len(geometry)} atoms, at {time.process_time():.0f} s", flush=True)
+
+
+def single_point(use: str, basis: str, ligand: str, species: str, geometry: Geometry) -> None:
+    level, system = DftLevel("tpss-d3", basis), KohnSham(geometry, basis)
+    solution = system.solve(level)
+    if use == "test":
+        add(basis, ligand, species, geometry, system.final_energies([(level, solution)])[0])
+    else:
+        energy, gradient = system.energy_and_gradient(level, solution)
+        add(basis, ligand, species, geometry, energy, gradient=gradient.round(5).ravel().tolist())
+
+
+def add_points(use: str, ligand: str, smiles: str) -> None:
+    wanted = [*conformers(smiles, LARGE.get(ligand, COUNTS))]
+    wanted = [each for each in wanted if use == "fit" or sum(other[0] == each[0] for other in wanted) > 1]
+    for basis, chosen in {"def2-SVP": wanted, "def2-TZVP": wanted[:2]}.items() if use == "fit" else [("def2-TZVP", wanted)]:
+        known = {each.geometry.positions.tobytes() for each in points(use, basis)}
+        for species, geometry in chosen:
+            if geometry.positions.tobytes() not in known:
+                single_point(use, basis, ligand, species, geometry)
+
+
+def add_minima(ligand: str, smiles: str) -> None:
+    known = {each.species for each in points("test", MINIMA) if each.ligand == ligand}
+    if missing := [species for species in OPTIMISED.get(ligand, ()) if species not in known]:
+        for species, start in conformers(smiles, dict.fromkeys(missing, 1)):
+            found = optimised(start, perceive(start).bonds, DftLevel("tpss-d3", "def2-SVP"))
+            add(MINIMA, ligand, species, *found)
+
+
+if __name__ == "__main__":
+    task, *names = sys.argv[1:]
+    for name, structure in ligands("fit" if task == "fit" else "test").items():
+        lock = FileLock(Path(tempfile.gettempdir(), f"nhc-reference-{task}-{name}.lock"), timeout=0)
+        if name in names or not names:
+            with suppress(Timeout), lock, with_species([AU_CL]):
+                add_minima(name, structure) if task == "minima" else add_points(task, name, structure)
