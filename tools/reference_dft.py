@@ -1,8 +1,9 @@
 """Adds TPSS-D3 calculations on conformers of the default level to ``reference``.
 
-Usage: reference_dft.py fit|test|minima [LIGAND ...]
+Usage: reference_dft.py fit|basis|test|minima [LIGAND ...]
 
-- fit: def2-SVP energies and gradients, and def2-TZVP ones for two trans conformers, for the ligands that are fitted to.
+- fit: def2-SVP energies and gradients, for the ligands that are fitted to.
+- basis: def2-TZVP energies and gradients, for the two most unlike trans and free geometries among those.
 - test: def2-TZVP energies, for the ligands that are set aside.
 - minima: def2-SVP optimisations of some complexes of those ligands.
 
@@ -32,11 +33,14 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.engines.dft.calculations import optimised
 from nhc_descriptors.engines.dft.kohn_sham import KohnSham
-from nhc_descriptors.engines.levels import CORRECTED, DftLevel
+from nhc_descriptors.engines.levels import CORRECTED, DftLevel, GeometryLevel
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import all_species, with_species
 
-COUNTS = {"trans": 3, "cis": 2, "pdcl2": 2, "au_cl": 2, "free": 3}
+COUNTS = {
+    "fit": {"trans": 2, "cis": 2, "pdcl2": 2, "au_cl": 1, "free": 2},
+    "test": {"trans": 3, "cis": 2, "pdcl2": 2, "au_cl": 2, "free": 3},
+}
 #: The largest ligands get only the species that their published numbers rest on.
 LARGE = {"IMes": {"trans": 2, "cis": 2}, "IPr": {"trans": 2, "free": 2}, "IDD": {"free": 4}}
 OPTIMISED = {
@@ -53,7 +57,7 @@ OPTIMISED = {
 WINDOW = 6.0  # kcal/mol
 
 
-def conformers(smiles: str, counts: dict[str, int]) -> Iterator[tuple[str, Geometry]]:
+def conformers(smiles: str, counts: dict[str, int], level: GeometryLevel = CORRECTED) -> Iterator[tuple[str, Geometry]]:
     """The lowest, and those most unlike it. They start from plain GFN-FF, so folded ones are among them."""
 
     def searched(species: str) -> list[Geometry]:
@@ -63,16 +67,16 @@ def conformers(smiles: str, counts: dict[str, int]) -> Iterator[tuple[str, Geome
     def reduced(parents: list[Conformer], species: str) -> list[Geometry]:
         return [perceive(each.geometry).reduced_to(all_species()[species]) for each in most_unlike(parents, 5)]
 
-    trans = minima(searched("trans"), CORRECTED, WINDOW)
+    trans = minima(searched("trans"), level, WINDOW)
     for species, count in counts.items():
         starts = reduced(trans, species) if species in ("pdcl2", "free") else []
         starts += searched(species) if species not in ("pdcl2", "trans") else []
-        for each in most_unlike(minima(starts, CORRECTED, WINDOW) if starts else trans, count):
+        for each in most_unlike(minima(starts, level, WINDOW) if starts else trans, count):
             yield species, each.geometry.moved_to(each.geometry.positions.round(4))
 
 
-def add(folder: str, ligand: str, species: str, geometry: Geometry, energy: float, **others: object) -> None:
-    row = {"ligand": ligand, "species": species, "made_by": CORRECTED, "numbers": geometry.numbers.tolist()}
+def add(folder: str, ligand: str, species: str, geometry: Geometry, energy: float, made_by: str, **others: object) -> None:
+    row = {"ligand": ligand, "species": species, "made_by": made_by, "numbers": geometry.numbers.tolist()}
     row |= {"positions": geometry.positions.round(4).ravel().tolist(), **others, "energy": round(energy, 6)}
     (FOLDER / folder).mkdir(exist_ok=True)
     with (FOLDER / folder / f"{ligand}.jsonl").open("a", encoding="utf-8") as file:
@@ -80,24 +84,40 @@ def add(folder: str, ligand: str, species: str, geometry: Geometry, energy: floa
     print(f"{ligand} {species} {folder}: {len(geometry)} atoms, at {time.process_time():.0f} s", flush=True)
 
 
-def single_point(use: str, basis: str, ligand: str, species: str, geometry: Geometry) -> None:
+def single_point(use: str, basis: str, ligand: str, species: str, geometry: Geometry, made_by: str) -> None:
+    if any(np.array_equal(each.geometry.positions, geometry.positions) for each in points(use, basis)):
+        return
     level, system = DftLevel("tpss-d3", basis), KohnSham(geometry, basis)
     solution = system.solve(level)
     if use == "test":
-        add(basis, ligand, species, geometry, system.final_energies([(level, solution)])[0])
+        add(basis, ligand, species, geometry, system.final_energies([(level, solution)])[0], made_by)
     else:
         energy, gradient = system.energy_and_gradient(level, solution)
-        add(basis, ligand, species, geometry, energy, gradient=gradient.round(5).ravel().tolist())
+        add(basis, ligand, species, geometry, energy, made_by, gradient=gradient.round(5).ravel().tolist())
 
 
-def add_points(use: str, ligand: str, smiles: str) -> None:
-    wanted = [*conformers(smiles, LARGE.get(ligand, COUNTS))]
-    wanted = [each for each in wanted if use == "fit" or sum(other[0] == each[0] for other in wanted) > 1]
-    for basis, chosen in {"def2-SVP": wanted, "def2-TZVP": wanted[:2]}.items() if use == "fit" else [("def2-TZVP", wanted)]:
-        known = {each.geometry.positions.tobytes() for each in points(use, basis)}
-        for species, geometry in chosen:
-            if geometry.positions.tobytes() not in known:
-                single_point(use, basis, ligand, species, geometry)
+def add_fit(ligand: str, smiles: str) -> None:
+    # GFN1-xTB pulls silicon onto other atoms, so its own minima cannot teach the fit where silicon belongs.
+    levels: list[GeometryLevel] = ["gfn2"] * ("Si" in smiles) + [CORRECTED]
+    for level in levels:
+        for species, geometry in conformers(smiles, COUNTS["fit"], level):
+            single_point("fit", "def2-SVP", ligand, species, geometry, level)
+
+
+def add_basis(ligand: str, _: str) -> None:
+    for species in ("trans", "free"):
+        own = [each for each in points("fit") if (each.ligand, each.species) == (ligand, species)]
+        own.sort(key=lambda each: each.energy)
+        made_by = {Conformer(each.geometry, each.energy): each.made_by for each in own}
+        for each in most_unlike([*made_by], 2) if len(own) > 1 else ():
+            single_point("fit", "def2-TZVP", ligand, species, each.geometry, made_by[each])
+
+
+def add_test(ligand: str, smiles: str) -> None:
+    wanted = [*conformers(smiles, LARGE.get(ligand, COUNTS["test"]))]
+    for species, geometry in wanted:
+        if sum(other == species for other, _ in wanted) > 1:
+            single_point("test", "def2-TZVP", ligand, species, geometry, CORRECTED)
 
 
 def add_minima(ligand: str, smiles: str) -> None:
@@ -105,13 +125,13 @@ def add_minima(ligand: str, smiles: str) -> None:
     if missing := [species for species in OPTIMISED.get(ligand, ()) if species not in known]:
         for species, start in conformers(smiles, dict.fromkeys(missing, 1)):
             found = optimised(start, perceive(start).bonds, DftLevel("tpss-d3", "def2-SVP"))
-            add(MINIMA, ligand, species, *found)
+            add(MINIMA, ligand, species, *found, CORRECTED)
 
 
 if __name__ == "__main__":
     task, *names = sys.argv[1:]
-    for name, structure in ligands("fit" if task == "fit" else "test").items():
+    structures = ligands("fit" if task in ("fit", "basis") else "test")
+    for name in names or structures:
         lock = FileLock(Path(tempfile.gettempdir(), f"nhc-reference-{task}-{name}.lock"), timeout=0)
-        if name in names or not names:
-            with suppress(Timeout), lock, with_species([AU_CL]):
-                add_minima(name, structure) if task == "minima" else add_points(task, name, structure)
+        with suppress(Timeout), lock, with_species([AU_CL]):
+            {"fit": add_fit, "basis": add_basis, "test": add_test, "minima": add_minima}[task](name, structures[name])

@@ -41,7 +41,10 @@ def single_points(
         Calculation(geometry, level.name, _SOURCE, energy, level.in_gas.name if level.dielectric > 1 else None)
         for level, energy in zip(levels, energies, strict=True)
     ]
-    return [_with_properties(r, system, solved[level], probe_atoms) for r, level in zip(records, levels, strict=True)]
+    return [
+        _with_properties(record, system, system.with_empty_orbitals(level, solved[level]), probe_atoms)
+        for record, level in zip(records, levels, strict=True)
+    ]
 
 
 def optimised(start: Geometry, bonds: Ints, level: DftLevel) -> tuple[Geometry, float]:

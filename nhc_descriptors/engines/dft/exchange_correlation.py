@@ -38,16 +38,24 @@ class Grid:
             found += [self._local(name, filled, near, values, weights)[0] for name, filled in singles]
         return found
 
-    def potential(self, functional: str, filled: Filled) -> tuple[Floats, float]:
-        """The matrix of each spin, and the energy."""
-        matrices, total, filled = np.zeros((len(filled), len(self._atoms), len(self._atoms))), 0.0, _single(filled)
+    def potential(self, functional: str, filled: Filled) -> Floats:
+        """Return the potential's matrix for each spin."""
+        matrices, filled = np.zeros((len(filled), len(self._atoms), len(self._atoms))), _single(filled)
         for near, values, weights in self._values():
-            energy, slopes, _ = self._local(functional, filled, near, values, weights)
-            total += energy
-            for matrix, own in zip(matrices, slopes, strict=True):
+            for matrix, own in zip(matrices, self._local(functional, filled, near, values, weights)[1], strict=True):
                 weighted = _half_of_potential(values, own).reshape(len(near), -1)
                 _add_block(matrix, near, values.reshape(len(near), -1)[:, : weighted.shape[1]] @ weighted.T)
-        return matrices + matrices.transpose(0, 2, 1), total
+        return matrices + matrices.transpose(0, 2, 1)
+
+    def action(self, functional: str, filled: Filled) -> list[Floats]:
+        """Return each spin's matrix times its orbitals. That takes a fraction of the time of the whole matrix."""
+        products, filled = [np.zeros(spin.shape) for spin in filled], _single(filled)
+        for near, values, weights in self._values():
+            _, slopes, orbitals = self._local(functional, filled, near, values, weights)
+            for product, own, each in zip(products, slopes, orbitals, strict=True):
+                response = _response(each, own).reshape(len(each), 4 * len(weights))
+                product[near] += values.reshape(len(near), -1) @ response.T
+        return products
 
     def gradient(self, functional: str, filled: Filled) -> tuple[Floats, float]:
         """The gradient by the atoms' positions, with the points held still, and the energy."""

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.engines.dft.shells import MAX_ANGULAR, PLACE, POWERS, UP_TO, Shells, harmonics
 
-_MOST_POINTS = 900  # in a block
+_MOST_POINTS = 600  # in a block
 _LIGHTEST = 1e-11  # weight of a point that counts
 _compiled = njit(cache=True, fastmath=True, error_model="numpy")
 

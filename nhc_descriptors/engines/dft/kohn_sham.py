@@ -26,6 +26,7 @@ from nhc_descriptors.engines.levels import DftLevel
 _ROUGH, _COARSE, _FINE = (0, 1e-3), (1, 1e-5), (3, 1e-6)
 _CONVERGED_GRADIENT = 4e-4
 _FIRST_CORRECTION, _GAIN_PER_CORRECTION = 0.05, 20.0
+_WHOLE_MATRIX_ABOVE = 3.0
 _HISTORY = 12
 _DAMPING = {"d3": "d3zero", "d3bj": "d3bj"}
 
@@ -105,21 +106,34 @@ class KohnSham:
         return solution.energy + energy, gradient - gradient.mean(axis=0)
 
     def _iterate(self, level: DftLevel, filled: Filled, is_crude: bool, shift: float, most: int) -> Solution | None:
-        """Pulay's iterations on the rough grid, whose difference from the coarse one is renewed now and then."""
+        """Run Pulay's iterations on the rough grid, whose difference from the coarse one is renewed now and then.
+
+        Only the first iterations build the potential's whole matrix. The rest renew its action on the occupied
+        orbitals, which alone decides where they converge.
+        """
         functional, basis, electrons = _parts(level)[0], self._orthonormal, 2 // len(filled)
         fields: list[Floats] = []
         densities: list[Floats] = []
         errors: list[Floats] = []
-        correction, due = np.zeros(1), _FIRST_CORRECTION if is_crude else np.inf
-        to_basis = basis.T @ self._overlap
+        rough, correction, due = np.zeros(1), np.zeros(1), _FIRST_CORRECTION if is_crude else np.inf
+        to_basis = basis.T @ self._overlap / np.sqrt(electrons)
+
+        def renewed(grid: Grid, matrices: Floats, orbitals: Filled) -> Floats:
+            actions = [basis.T @ each / np.sqrt(electrons) for each in grid.action(functional, filled)]
+            return np.array([_with_action(*each) for each in zip(matrices, orbitals, actions, strict=True)])
+
         for _ in range(most):
             matrix, energy = self._electrostatics(level, np.sum([each @ each.T for each in filled], axis=0))
-            rough = self._rough.potential(functional, filled)[0]
-            fields.append(basis.T @ (matrix + rough) @ basis)
-            densities.append(np.array([(inside := to_basis @ each) @ inside.T / electrons for each in filled]))
+            inside = [to_basis @ each for each in filled]
+            if errors and _size(errors[-1]) < _WHOLE_MATRIX_ABOVE:
+                rough = renewed(self._rough, rough, inside)
+            else:
+                rough = basis.T @ self._rough.potential(functional, filled) @ basis
+            fields.append(basis.T @ matrix @ basis + rough)
+            densities.append(np.array([each @ each.T for each in inside]))
             errors.append(_commutator(fields[-1] + correction, densities[-1]))
-            if _size(errors[-1]) < due:
-                correction = basis.T @ (self._coarse.potential(functional, filled)[0] - rough) @ basis
+            if not is_crude and _size(errors[-1]) < due:
+                correction = renewed(self._coarse, rough + correction, inside) - rough
                 errors = [_commutator(field + correction, each) for field, each in zip(fields, densities, strict=True)]
                 if _size(errors[-1]) < _CONVERGED_GRADIENT:
                     return self._solution(level, self._spins(fields[-1] + correction), filled, energy)
@@ -132,6 +146,12 @@ class KohnSham:
             is_crude = False
         return None
 
+    def with_empty_orbitals(self, level: DftLevel, solution: Solution) -> Solution:
+        """Return the solution with exact empty orbitals. Those that ``solve`` gives are only approximate."""
+        matrix = self._electrostatics(level, solution.density)[0] + self._coarse.potential(_parts(level)[0], solution.filled)
+        spins = self._spins(self._orthonormal.T @ matrix @ self._orthonormal)
+        return Solution(_turned_into(spins, solution.filled, self._overlap), solution.energy)
+
     def _spins(self, fields: Floats) -> list[Spin]:
         return [
             Spin(self._orthonormal @ vectors, energies, occupied, 2 // len(fields))
@@ -139,11 +159,8 @@ class KohnSham:
         ]
 
     def _solution(self, level: DftLevel, spins: list[Spin], filled: Filled, energy: float) -> Solution:
-        """The orbitals are turned into the space of ``filled``, which is what ``energy`` belongs to."""
-        for spin, exact in zip(spins, filled, strict=True):
-            left, _, right = np.linalg.svd(exact.T @ self._overlap @ spin.filled)
-            spin.coefficients[:, : spin.occupied] = exact @ left @ right / np.sqrt(spin.electrons)
-        return Solution(spins, float(energy + self.molecule.energy_nuc() + self._dispersion(level)["energy"]))
+        total = energy + self.molecule.energy_nuc() + self._dispersion(level)["energy"]
+        return Solution(_turned_into(spins, filled, self._overlap), float(total))
 
     def _electrostatics(self, level: DftLevel, density: Floats) -> tuple[Floats, float]:
         """The matrix and the electrons' energy, with the solvent's, but without exchange and correlation."""
@@ -158,6 +175,21 @@ class KohnSham:
         if not dispersion:
             return {"energy": 0.0, "gradient": 0.0}
         return dict(DFTD3Dispersion(self.all_electron, functional, _DAMPING[dispersion]).get_dispersion(grad=True))
+
+
+def _turned_into(spins: list[Spin], filled: Filled, overlap: Floats) -> list[Spin]:
+    """Turn the occupied orbitals into the space of ``filled``, which is the one that the energy belongs to."""
+    for spin, exact in zip(spins, filled, strict=True):
+        left, _, right = np.linalg.svd(exact.T @ overlap @ spin.filled)
+        spin.coefficients[:, : spin.occupied] = exact @ left @ right / np.sqrt(spin.electrons)
+    return spins
+
+
+def _with_action(matrix: Floats, orbitals: Floats, action: Floats) -> Floats:
+    """Change a symmetric matrix as little as it takes for its product with the orthonormal orbitals to be ``action``."""
+    missing = action - matrix @ orbitals
+    half = (missing - orbitals @ (orbitals.T @ missing) / 2) @ orbitals.T
+    return matrix + half + half.T
 
 
 def _commutator(field: Floats, density: Floats) -> Floats:
