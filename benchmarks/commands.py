@@ -19,6 +19,7 @@ from parsing import write_tree
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.structure_files import ensemble_text
+from nhc_descriptors.study.saving import save_ligand
 
 SOURCE, FOLDER = (Path(argument).absolute() for argument in sys.argv[1:3])
 # A label, its usual size (None if it has none), the command, and the call. Each finds its input in the working folder.
@@ -72,7 +73,7 @@ def enlarged(count):
         manifest = known.model_copy(update={"ligands": [new for new, _ in pairs]})
         for new, old in pairs:
             conformers = {name: source.stored_conformers(old.name, name) for name in known.workflow.species_names}
-            study.save(manifest, new, source.result(old), conformers)
+            save_ligand(study, manifest, new, source.result(old), conformers)
         study.save_manifest(manifest)
         nhc.run([], study)
     return study

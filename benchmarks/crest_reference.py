@@ -14,8 +14,8 @@ from nhc_descriptors.core.files import folder_name
 from nhc_descriptors.core.structure_files import ensemble_frames, ensemble_text
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.crest import metadynamics
-from nhc_descriptors.engines.gfn2 import Molecule
 from nhc_descriptors.engines.programs import program_version
+from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.building import build_structure
 from nhc_descriptors.structures.species import all_species
@@ -37,7 +37,7 @@ def run(name, mode):
     if (FOLDER / f"{folder_name(name)}_{mode}.json.xz").exists():
         return
     built = build_structure(ligand(name).smiles, all_species()["trans"], 0)
-    start, _ = Molecule(built.geometry).optimise(built.bonds)
+    start = optimised(built.geometry, built.bonds, "gfn2").geometry
     before = children_seconds()
     found = metadynamics(start, held_atoms(built), 6.0, 10, [] if mode == "default" else [f"--{mode}"])
     keep(name, mode, children_seconds() - before, program_version("crest"), found)

@@ -3,12 +3,9 @@
 Usage: dft.py [LIGAND:SPECIES ...]. It prints the CPU time, and each method's anisotropy and solvation energy.
 """
 
-import os
+from nhc_descriptors.engines.native import compute_like_a_worker
 
-from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
-
-os.environ.update(worker_environment())
-lend_openblas_to_tblite()
+compute_like_a_worker()
 
 import resource
 import sys

@@ -1,16 +1,20 @@
-"""GFN2-xTB optimisation against `xtb --opt`, from the same built structure, in CPU time on one core."""
+"""Optimisation against `xtb --opt`, from the same built structure, in CPU time on one core.
+
+Usage: optimiser.py [gfn1|gfn2]. The default level costs what gfn1 does, but the xtb program lacks its correction.
+"""
 
 import os
 
-from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
+from nhc_descriptors.engines.native import compute_like_a_worker
 
-os.environ.update(worker_environment(), OMP_STACKSIZE="1G")
-lend_openblas_to_tblite()
+os.environ["OMP_STACKSIZE"] = "1G"
+compute_like_a_worker()
 
 import re
 import resource
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -21,6 +25,7 @@ from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.study.jobs import optimise
 
 LIGANDS = ["IiPr", "TPT", "IMes", "CAAC-Et2", "SIPr", "IPaul", "IHept"]
+LEVEL = (sys.argv[1:] or ["gfn1"])[0]
 
 
 def children_seconds():
@@ -32,18 +37,19 @@ def xtb(atoms):
     with tempfile.TemporaryDirectory() as folder:
         atoms.write(Path(folder, "in.xyz"), format="xyz")
         start = children_seconds()
-        done = subprocess.run(["xtb", "in.xyz", "--opt"], cwd=folder, capture_output=True, text=True, check=True)
+        arguments = ["xtb", "in.xyz", "--gfn", LEVEL[-1], "--opt"]
+        done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=True)
     return float(re.search(r"TOTAL ENERGY\s+(\S+)", done.stdout)[1]), children_seconds() - start
 
 
 resource.setrlimit(resource.RLIMIT_STACK, (resource.getrlimit(resource.RLIMIT_STACK)[1],) * 2)
 built = nhc.build(LIGANDS).structures
-optimise(Geometry.from_atoms(built["IiPr"]["free"]))  # loads the compiled loops
+optimise(Geometry.from_atoms(built["IiPr"]["free"]), LEVEL)  # loads the compiled loops
 ratios = []
 for name, structures in built.items():
     atoms = structures["trans"]
     start = time.process_time()
-    energy = optimise(Geometry.from_atoms(atoms)).energy
+    energy = optimise(Geometry.from_atoms(atoms), LEVEL).energy
     seconds = time.process_time() - start
     their_energy, their_seconds = xtb(atoms)
     ratios.append(their_seconds / seconds)

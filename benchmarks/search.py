@@ -3,12 +3,9 @@
 CREST's runs are those that crest_reference.py has kept. Usage: search.py [LIGAND ...]. Linux only.
 """
 
-import os
+from nhc_descriptors.engines.native import compute_like_a_worker
 
-from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
-
-os.environ.update(worker_environment())
-lend_openblas_to_tblite()
+compute_like_a_worker()
 
 import subprocess
 import sys
@@ -22,6 +19,7 @@ from nhc_descriptors.conformers.shapes import twin
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.structure_files import read_ensemble
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
+from nhc_descriptors.engines.levels import CORRECTED
 from nhc_descriptors.structures.building import build_structure, force_field
 from nhc_descriptors.structures.species import all_species
 from nhc_descriptors.study.jobs import optimise
@@ -38,12 +36,12 @@ def our_search(smiles):
 
 
 def lowest(conformers):
-    return HARTREE_TO_KCAL * min(optimise(conformer.geometry).energy for conformer in conformers)
+    return HARTREE_TO_KCAL * min(optimise(conformer.geometry, CORRECTED).energy for conformer in conformers)
 
 
 def coverage(smiles, ours, theirs):
     """CREST's conformers are relaxed on our surface first, since its restraint differs."""
-    field = force_field(build_structure(smiles, all_species()["trans"], 0))
+    field = force_field(build_structure(smiles, all_species()["trans"], 0), is_corrected=True)
     relaxed = [(each.geometry, *field.relax(each.geometry.positions)) for each in theirs]
     theirs = low_and_distinct([Conformer(geometry.moved_to(x), energy) for geometry, x, energy in relaxed], 100)
     found = []

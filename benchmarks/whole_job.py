@@ -3,11 +3,9 @@
 The CREST workflow takes from half an hour up, so its time is kept in crest/whole_job.json.
 """
 
-import os
+from nhc_descriptors.engines.native import compute_like_a_worker
 
-from nhc_descriptors.engines.native import worker_environment
-
-os.environ.update(worker_environment())
+compute_like_a_worker()
 
 import json
 import sys

@@ -9,6 +9,7 @@ from .descriptors.quantities import Quantity as Quantity
 from .descriptors.quantities import Sample as Sample
 from .explore.neighbours import diverse as diverse
 from .explore.neighbours import similar as similar
+from .explore.predicting import predict as predict
 from .explore.screening import screen as screen
 from .ligands.catalogue import list_ligands as list_ligands
 from .ligands.enumeration import enumerate_ligands as enumerate_ligands
@@ -18,9 +19,8 @@ from .modelling.estimators import PairRegressor as PairRegressor
 from .modelling.estimators import RecommendedRegressor as RecommendedRegressor
 from .modelling.fitting import ModelResult as ModelResult
 from .modelling.model_file import Model as Model
-from .modelling.prediction import predict as predict
-from .modelling.reading.replicates import analyse_screen as analyse_screen
 from .modelling.reading.screens import read_screen as read_screen
+from .modelling.replicates import analyse_screen as analyse_screen
 from .parsers.level import Level as Level
 from .parsers.record import Record as Record
 from .report.model_folder import model as model

@@ -3,11 +3,10 @@ import shutil
 import signal
 from pathlib import Path
 
-from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_environment
+from nhc_descriptors.engines.native import compute_like_a_worker
 
 # Tests that call the engines directly get a worker's single thread and BLAS.
-os.environ.update(worker_environment())
-lend_openblas_to_tblite()
+compute_like_a_worker()
 
 import filelock  # noqa: E402
 import pytest  # noqa: E402
@@ -75,6 +74,12 @@ def study(tmp_path_factory):
 def reference(tmp_path_factory):
     """What one local worker makes of two small ligands."""
     return computed_once(tmp_path_factory, "reference", ["IMe", "IEt"], jobs=1).path
+
+
+@pytest.fixture(scope="session")
+def gfn2_study(tmp_path_factory):
+    """A study whose geometries and ranking the xtb program can confirm."""
+    return computed_once(tmp_path_factory, "gfn2", ["IMe"], workflow="gfn2", jobs=1)
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from nhc_descriptors.conformers.selection import low_and_distinct, representativ
 from nhc_descriptors.conformers.shapes import Shapes, point_group_order, twin
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.engines.gfn2 import Molecule
+from nhc_descriptors.engines.levels import CORRECTED
+from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import all_species
@@ -142,10 +143,10 @@ def test_representatives_hold_the_lowest_and_spread_wider_than_they_do():
 
 
 def test_the_search_reaches_as_low_as_crest(shared):
-    def optimised(geometry):
-        return Molecule(geometry).optimise(perceive(geometry).bonds)[1]
+    def energy(geometry):
+        return optimised(geometry, perceive(geometry).bonds, CORRECTED).energy
 
     crest = ase.io.read(shared / "ensembles" / "IPr_trans_crest.xyz", ":3")
-    theirs = min(optimised(Geometry.from_atoms(atoms)) for atoms in crest)
-    ours = min(optimised(conformer.geometry) for conformer in searched("IPr", "trans")[:3])
+    theirs = min(energy(Geometry.from_atoms(atoms)) for atoms in crest)
+    ours = min(energy(conformer.geometry) for conformer in searched("IPr", "trans")[:3])
     assert KCAL * (ours - theirs) < 0.5

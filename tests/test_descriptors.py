@@ -7,7 +7,10 @@ from helpers import built, scrambled
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nhc_descriptors.core.calculation import Calculation, Orbitals
+from nhc_descriptors.descriptors import electronic
 from nhc_descriptors.descriptors.ensemble import Ensemble
+from nhc_descriptors.descriptors.quantities import Sample
 from nhc_descriptors.descriptors.table import describe
 from nhc_descriptors.study import jobs
 from nhc_descriptors.study.workflow import load_workflow
@@ -102,11 +105,27 @@ def test_quadrants_and_octants_agree_with_random_points():
 
 def test_carbene_orbitals_are_found_by_their_weight():
     plain, aryl = original("SIMe", "free"), original("IPh", "free")
-    assert plain["sigma_orbital"] == plain["homo"]
-    assert plain["pi_orbital"] == plain["lumo"]
+    assert plain["sigma_orbital"] == pytest.approx(plain["homo"], abs=0.15)
+    assert plain["pi_orbital"] == pytest.approx(plain["lumo"], abs=0.05)
     nitro = original("[O-][N+](=O)c1ccc(CN2[C]N(C)C=C2)cc1", "free")
     assert nitro["pi_orbital"] > nitro["lumo"] + 2
     assert original("CAAC-Me2", "free")["sigma_orbital"] > aryl["sigma_orbital"]
+
+
+def test_the_pi_orbital_moves_smoothly_while_two_orbitals_mix():
+    """SYNTHETIC orbitals: C2's p orbital passes from one empty orbital to another that lies 1 eV higher."""
+    structure = built("IMe", "free")
+    normal, energies = structure.core_frame()[1], np.array([-9.0, -5.0, -4.0]) / 27.211386
+
+    def pi(angle):
+        amplitudes = np.array([[1, 0, 0, 0], [0, *np.cos(angle) * normal], [0, *np.sin(angle) * normal]])
+        orbitals = Orbitals(energies, 1, {structure.roles["C2"]: amplitudes})
+        calculation = Calculation(structure.geometry, "synthetic", "", None, orbitals=orbitals)
+        return dict(electronic.values(Sample(structure, [calculation])))["pi_orbital"]
+
+    path = [*map(pi, np.linspace(0, np.pi / 2, 50))]
+    assert (path[0], path[-1]) == pytest.approx((-5, -4))
+    assert np.diff(path).min() > 0 and np.diff(path).max() < 0.05
 
 
 def test_the_lone_pair_end_is_negative_and_most_open_to_attack():

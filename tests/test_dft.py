@@ -15,9 +15,9 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.engines.dft import electrostatics
+from nhc_descriptors.engines.dft import calculations, electrostatics
 from nhc_descriptors.engines.dft.calculations import optimised, single_points
-from nhc_descriptors.engines.dft.kohn_sham import pyscf_molecule
+from nhc_descriptors.engines.dft.kohn_sham import KohnSham, pyscf_molecule
 from nhc_descriptors.engines.dft.natural import natural_charges
 from nhc_descriptors.engines.levels import DftLevel
 from nhc_descriptors.parsers.discovery import find_sources
@@ -57,7 +57,8 @@ def test_it_reproduces_turbomole(shared, job, level, tolerance):
 
 def test_it_reproduces_turbomole_with_an_ecp(shared, monkeypatch):
     theirs = record(shared / "outputs/turbomole/cclibdata-au2-ecp-opt-freq")
-    monkeypatch.setattr(gto, "M", partial(gto.M, charge=theirs.charge))  # the engine itself takes no ions
+    # A single point of a study is always neutral.
+    monkeypatch.setattr(calculations, "KohnSham", partial(calculations.KohnSham, charge=theirs.charge))
     (ours,) = single_points(theirs.geometry, [DftLevel("bp86-d3bj", "def2-QZVPP")])
     assert (ours.energy, homo(ours)) == pytest.approx((theirs.energy, theirs.homo), abs=5e-5)
     assert ours.dipole == pytest.approx(theirs.dipole, abs=1e-3)
@@ -79,6 +80,21 @@ def test_tpss_in_cosmo_is_pyscfs_own_in_any_orientation():
     assert first.dipole == pytest.approx(stock.dip_moment(unit="au", verbose=0), abs=5e-3)
     assert anisotropy(first.quadrupole) == pytest.approx(anisotropy(second.quadrupole), abs=0.03)
     assert np.sort(first.charges["npa"]) == pytest.approx(np.sort(second.charges["npa"]), abs=2e-3)
+
+
+@pytest.mark.parametrize("unpaired", [0, 2])
+def test_energy_gradient_and_empty_orbitals_are_pyscfs_own_with_an_ecp(unpaired):
+    geometry = Geometry(np.array([6, 53, 1]), np.array([[0, 0, 0], [0.1, 0, 2.05], [1.0, 0.1, -0.4]]))
+    level, system = DftLevel("tpss", "def2-SVP"), KohnSham(geometry, "def2-SVP", unpaired=unpaired)
+    solution = system.with_empty_orbitals(level, system.solve(level))
+    energy, gradient = system.energy_and_gradient(level, solution)
+    stock = dft.KS(system.molecule, xc="tpss").density_fit(auxbasis="def2-universal-jfit").run()
+    assert energy == pytest.approx(stock.e_tot, abs=2e-5)
+    assert gradient == pytest.approx(stock.Gradients().kernel(), abs=3e-4)
+    theirs = np.atleast_2d(stock.mo_energy)
+    for spin, energies in zip(solution.spins, theirs, strict=True):
+        frontier = slice(spin.occupied - 1, spin.occupied + 2)
+        assert spin.energies[frontier] == pytest.approx(energies[frontier], abs=3e-4)
 
 
 def test_natural_charges_are_nbos(shared):
@@ -112,13 +128,13 @@ def test_the_workflow_gives_dft_columns_and_says_its_cost_first(tmp_path):
     assert "core-hours" in result.stderr.splitlines()[0]
     study = nhc.Study.open(tmp_path)
     gas = "pyscf-bp86-d3-def2-svp"
-    assert study.levels.model_dump() == {"main": f"{gas}-cosmo4.81", "ranking": gas, "geometry": "gfn2"}
-    assert set(study.columns["level"]) == {"", "gfn2", gas, f"{gas}-cosmo4.81"}
+    assert study.levels.model_dump() == {"main": f"{gas}-cosmo4.81", "ranking": gas, "geometry": "gfn1-corrected"}
+    assert set(study.columns["level"]) == {"", "gfn1-corrected", gas, f"{gas}-cosmo4.81"}
     assert "no NMR shieldings" in " ".join(study.failures["cause"])
     row = study.descriptors.iloc[0]
     assert -0.7 < row["trans__charge_npa__Cl_mean__mean"] < -0.4
     assert row["trans__charge_ibo__Pd__mean"] > 0.3
-    assert row["free__sigma_orbital__mean"] == pytest.approx(row["free__homo__mean"])
+    assert row["free__sigma_orbital__mean"] == pytest.approx(row["free__homo__mean"], abs=0.1)
     assert -20 < row["cis__solvation_energy__mean"] < row["trans__solvation_energy__mean"] < -4
     assert 10 < row[f"trans__dms_loss_energy@{gas}__mean"] < row[f"trans__nhc_loss_energy@{gas}__mean"] < 80
     assert 0 < row["trans__strain_energy__mean"] < 5
@@ -133,17 +149,17 @@ def test_an_estimate_grows_with_the_ligand_and_the_level():
     assert xtb["IMe"] < xtb["IPr"] < points["IMe"] < points["IPr"] < optimising["IPr"]
 
 
-def shrunk(start: Geometry, level: DftLevel, version: str) -> Conformer:
+def shrunk(start: Geometry, level: DftLevel) -> Conformer:
     """A SYNTHETIC optimisation, which leaves its mark on every bond."""
     return Conformer(start.moved_to(0.99 * start.positions), -1.0)
 
 
-def by_size(geometry: Geometry, levels: list[DftLevel], version: str) -> list[Calculation]:
+def by_size(geometry: Geometry, levels: list[DftLevel]) -> list[Calculation]:
     """SYNTHETIC single points, whose energy is the sum of the distances."""
     return [Calculation(geometry, level.name, "", -1e-5 * geometry.distances().sum()) for level in levels]
 
 
-def test_dft_geometries_replace_gfn2s_and_dft_ranks_them(reference, tmp_path, monkeypatch):
+def test_dft_geometries_replace_xtbs_and_dft_ranks_them(reference, tmp_path, monkeypatch):
     monkeypatch.setattr(jobs, "optimise_with_dft", shrunk)
     monkeypatch.setattr(jobs, "dft_points", by_size)
     old = nhc.Study.open(reference)

@@ -16,6 +16,7 @@ from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
 from nhc_descriptors.engines.gfn2 import Molecule
 from nhc_descriptors.engines.internals import Skeleton
 from nhc_descriptors.engines.levels import GAS, XtbLevel
+from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.engines.xtb import cpcmx, optimise_with_xtb
 from nhc_descriptors.structures.building import force_field
 from nhc_descriptors.study.workflow import load_workflow
@@ -104,16 +105,18 @@ def test_cpcmx_gives_toluenes_vapour_pressure(xtb_program, monkeypatch):
     mol = Chem.AddHs(Chem.MolFromSmiles("Cc1ccccc1"))
     rdDistGeom.EmbedMolecule(mol, randomSeed=1)
     numbers = np.array([atom.GetAtomicNum() for atom in mol.GetAtoms()])
-    toluene = optimise_with_xtb(Geometry(numbers, mol.GetConformer().GetPositions())).geometry
+    toluene = optimise_with_xtb(Geometry(numbers, mol.GetConformer().GetPositions()), "gfn2").geometry
     assert cpcmx(toluene, "toluene").solvation_terms["solvation_energy"] == pytest.approx(-5.2, abs=1.0)
 
 
-@pytest.mark.parametrize(("ligand", "species"), [("IMe", "cis"), ("SIMes", "trans"), ("IiPr", "free")])
-def test_the_xtb_program_cannot_improve_an_optimised_structure(xtb, ligand, species):
-    structure = built(ligand, species)
-    geometry, energy = Molecule(structure.geometry).optimise(structure.bonds)
-    assert energy == pytest.approx(total_energy(xtb(geometry)), abs=5e-6)
-    assert KCAL * (energy - total_energy(xtb(geometry, "--opt", "tight"))) < 0.02
+@pytest.mark.parametrize(
+    ("ligand", "species", "level"), [("IMe", "cis", "gfn2"), ("SIMes", "trans", "gfn1"), ("IiPr", "free", "gfn2")]
+)
+def test_the_xtb_program_cannot_improve_an_optimised_structure(xtb, ligand, species, level):
+    structure, method = built(ligand, species), ("--gfn", level[-1])
+    found = optimised(structure.geometry, structure.bonds, level)
+    assert found.energy == pytest.approx(total_energy(xtb(found.geometry, *method)), abs=1e-5)
+    assert KCAL * (found.energy - total_energy(xtb(found.geometry, *method, "--opt", "tight"))) < 0.02
 
 
 def test_derivatives_match_finite_differences():

@@ -45,8 +45,9 @@ def test_an_enumeration_is_a_table_of_ligands_also_in_python(fitted):
     table = nhc.enumerate_ligands("imidazol", "Me,Mes")
     assert nhc.estimate(table).index.tolist() == ["IMe", "IMes"]
     assert nhc.screen(fitted[0], table.set_index("name"))["ligand"].tolist() == ["IMes", "IMe"]
+    assert nhc.estimate(table.drop(columns="smiles")).index.tolist() == ["IMe", "IMes"]
     with pytest.raises(nhc.InputError, match="'name' and 'smiles'"):
-        nhc.estimate(table.drop(columns="smiles"))
+        nhc.estimate(table.rename(columns={"smiles": "my smi"}))
 
 
 def test_descriptors_are_not_taken_for_a_list_of_ligands_and_gaps_in_the_work_are_named(fitted):
@@ -137,3 +138,9 @@ def test_medoids_come_close_to_the_best_of_all_subsets(seed):
     costs = cdist(points, points, "sqeuclidean")
     best = min(costs[list(subset)].min(axis=0).sum() for subset in combinations(range(14), 4))
     assert costs[medoids(distances(points, points), 4, [])].min(axis=0).sum() <= 1.15 * best
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.txt", "IMe\nIMes\n"), ("a.csv", "ligand\nIMe\nIMes\n")])
+def test_a_plain_list_of_names_gives_candidates(fitted, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert nhc.screen(fitted[0], tmp_path / name).equals(nhc.screen(fitted[0], ["IMe", "IMes"]))

@@ -22,12 +22,25 @@ def test_its_fingerprint_is_the_codes(table):
     assert set(table["meta__fingerprint"]) == {load_workflow().fingerprint}, REGENERATE
 
 
+def drifted(table, computed):
+    """The columns in which these rigid ligands differ by over a tenth of the spread between the library's ligands."""
+    names, columns = ["IMe", "ThzMe3"], table.filter(regex="^(?!meta__).*__boltz$").columns
+    change = (computed.loc[names, columns] - table.loc[names, columns]).abs() / (table[columns].std() + 1e-3)
+    return columns[~(change < 0.1).all()].tolist()
+
+
 def test_the_code_still_gives_its_numbers(table, study):
     """This catches a change whose version was not raised. Rigid ligands come out alike on any machine."""
     assert list(study.descriptors.columns) == list(table.columns), REGENERATE
-    names, columns = ["IMe", "ThzMe3"], table.filter(regex="^(?!meta__).*__boltz$").columns
-    change = (study.descriptors.loc[names, columns] - table.loc[names, columns]).abs() / (table[columns].std() + 1e-3)
-    assert change.stack().quantile(0.99) < 0.1, REGENERATE
+    assert drifted(table, study.descriptors) == [], REGENERATE
+
+
+def test_a_change_to_any_one_quantity_counts_as_drift(table):
+    boltz = table.filter(regex="^(?!meta__).*__boltz$")
+    for quantity, columns in boltz.columns.groupby(boltz.columns.str.split("__").str[1]).items():
+        changed = boltz.copy()
+        changed[columns] += 0.2 * boltz[columns].std() + 1e-3
+        assert drifted(boltz, changed) == columns.tolist(), quantity
 
 
 def test_it_holds_the_catalogue_complete_and_small(table):
@@ -51,6 +64,12 @@ def test_the_sigma_orbital_is_high_in_a_caac_and_lowered_by_chlorine(table):
     sigma = table["free__sigma_orbital__boltz"]
     assert sigma.filter(like="CAAC").min() > sigma[["IMe", "IMes", "IPr"]].max()
     assert all(sigma[f"{name}^Cl"] < sigma[name] - 0.3 for name in ("IMe", "IMes", "IPr", "IPent", "IHept"))
+
+
+def test_ligands_with_one_core_have_one_pi_orbital(table):
+    pi = table["free__pi_orbital__boltz"]
+    assert np.ptp(pi[["BIAN-IMes", "BIAN-IPr", "BIAN-IPr#"]]) < 0.25
+    assert np.ptp(pi[["IPr", "IPent", "IHept", "INon"]]) < 0.25
 
 
 def test_no_ligand_is_an_outlier_of_the_continuum(table):

@@ -18,9 +18,14 @@ from nhc_descriptors.cli.output import write_table
 from nhc_descriptors.core.files import check_not_input
 from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.structure_files import xyz_text
+from nhc_descriptors.engines.levels import GAS, DftLevel
+from nhc_descriptors.structures.species import all_species
+from nhc_descriptors.study import jobs
 from nhc_descriptors.study.manifest import Manifest, OwnEnsemble
 from nhc_descriptors.study.outputs.locations import as_stored, output_paths
 from nhc_descriptors.study.resuming import resumed_workflow
+from nhc_descriptors.study.store import Store
+from nhc_descriptors.study.workers import Workers
 from nhc_descriptors.study.workflow import load_workflow
 
 IME, IET = "CN1[C]N(C)C=C1", "CCN1[C]N(CC)C=C1"
@@ -350,3 +355,36 @@ def test_an_estimate_goes_on_past_a_refused_ligand():
     assert (result.exit_code, "failed: c1ccccc1, input: no carbene site" in result.stderr) == (1, True)
     with pytest.raises(nhc.InputError, match="no carbene site"):
         nhc.estimate("c1ccccc1")
+
+
+def test_a_new_version_of_a_program_repeats_only_the_jobs_that_run_it(tmp_path):
+    dms, versions = all_species()["dms"].fragment(), {"pyscf": "2.15", "morfeus-ml": "0.8", "tblite": "0.8"}
+    calls = [(jobs.dft_points, dms, [DftLevel("bp86", "def2-SVP")]), (jobs.energies, dms, [GAS])]
+
+    def newly_stored(**changed):
+        before, workers = stored(tmp_path), Workers(1, 600)
+        store = Store(tmp_path / "calculations", workers, versions | changed)
+
+        async def both():
+            return [await store.result(*call) for call in calls]
+
+        workers.drive(both())
+        return [json.loads(path.read_text())[0][0]["level"] for path in stored(tmp_path).keys() - before.keys()]
+
+    assert len(newly_stored()) == 2
+    assert newly_stored(**{"morfeus-ml": "0.9"}) == []
+    assert newly_stored(tblite="0.9") == ["gfn2"]
+
+
+@pytest.mark.parametrize("name", ["run.sh", "conformers.txt", "nhc_ligands.csv", "IMe/free-*/steps"])
+def test_prepare_keeps_a_file_that_the_user_has_edited(reference, tmp_path, name):
+    source = copy_with(reference, tmp_path / "study", "IMe")
+    folder = nhc.prepare(source, jobs=1).script.parent
+    (path,) = folder.glob(name)
+    path.write_text(edited := path.read_text() + "# mine\n")
+    with pytest.raises(nhc.InputError, match="not replaced"):
+        nhc.prepare(source, jobs=1)
+    assert path.read_text() == edited
+    (folder / ".nhc-written").unlink()  # as version 0.3.0 left the folder
+    nhc.prepare(source, jobs=1)
+    assert [each.read_text() for each in folder.rglob("*.earlier")] == [edited] != [path.read_text()]

@@ -217,7 +217,8 @@ def test_a_real_gaussian_log_of_an_nhc_gives_a_row(shared, tmp_path):
     assert row["free__quadrupole_anisotropy__boltz"] == pytest.approx(record["quadrupole_anisotropy"])
 
 
-def test_parsing_the_xtb_programs_output_gives_the_table_of_a_run(study, xtb_program, tmp_path):
+def test_parsing_the_xtb_programs_output_gives_the_table_of_a_run(gfn2_study, xtb_program, tmp_path):
+    study = gfn2_study
     structures = {
         f"{s}{n}": a for s in ("cis", "trans", "pdcl2", "free") for n, a in enumerate(study.ensemble("IMe", s))
     }

@@ -215,7 +215,7 @@ def test_xtb_failing_for_one_ligand_stops_no_other_and_changes_no_method(stand_i
 def test_an_unconverged_xtb_optimisation_is_refused_though_it_exits_with_0(stand_in, xtb_program):
     stand_in("xtb", f'exec "{xtb_program}" "$@" --cycles 1')
     with pytest.raises(nhc.CalculationError, match="did not converge"):
-        optimise_with_xtb(built("IMe", "free").geometry)
+        optimise_with_xtb(built("IMe", "free").geometry, "gfn2")
 
 
 def test_cpcmx_is_read_in_both_layouts_and_never_from_another_runs_file(xtb_program, tmp_path):

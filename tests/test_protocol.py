@@ -14,6 +14,8 @@ from synthetic import Toy
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.engines.levels import CORRECTED
+from nhc_descriptors.engines.surfaces import surface_of
 from nhc_descriptors.structures.perception import perceive
 
 MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
@@ -80,22 +82,18 @@ def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp
     assert table.loc["IMe", list(expected)].to_dict() == pytest.approx(expected, abs=2e-3)
 
 
-def test_prepare_gives_dft_the_open_conformer_that_gfn2_left_out(study, tmp_path):
+def test_prepare_gives_dft_conformers_beyond_the_studys_window(study, tmp_path):
     source = copy_with(study.path, tmp_path / "start", "IiPr")
-
-    def least_volume(frames):
-        def volume(atoms):
-            roles = perceive(Geometry.from_atoms(atoms)).roles
-            fragment = range(roles["Pd"] + 1, len(atoms) + 1)
-            return nhc.measure_sterics(atoms, fragment[0], exclude=fragment, convention="sambvca")[0]["vbur"]
-
-        return min(map(volume, frames))
-
     before = tables(source)
     jobs = nhc.prepare(source).script.parent
-    starts = [ase.io.read(path, format="turbomole") for path in jobs.glob("IiPr/trans-*/optimisation/coord")]
-    assert least_volume(starts) < 30 < 32 < least_volume(study.ensemble("IiPr", "trans"))
-    assert len(starts) <= 10 and tables(source) == before
+    starts = [Geometry.from_atoms(ase.io.read(p, format="turbomole")) for p in jobs.glob("IiPr/*/optimisation/coord")]
+    spreads = {}
+    for start in starts:
+        structure = perceive(start)
+        energy, _ = surface_of(CORRECTED, start, structure.bonds, True)(start.positions.ravel() / synthetic.BOHR)
+        spreads.setdefault(structure.species.name, []).append(KCAL * energy)
+    assert 4 < max(map(np.ptp, spreads.values())) < 8
+    assert max(map(len, spreads.values())) <= 10 and tables(source) == before
     with pytest.raises(nhc.InputError, match="older than its settings"):  # as ligands were taken out
         nhc.write_report(source)
 
@@ -145,7 +143,7 @@ def test_a_study_of_format_1_opens_and_takes_new_ligands(tmp_path):
     (earlier,) = map(nhc.Study.open, old.path.glob("earlier/*"))
     assert earlier.descriptors.equals(before) and len(earlier.ensemble("IMe", "cis")[0]) == 27
     assert after.index.tolist() == ["IMe", "ThzMe3"]
-    assert after.loc["IMe", key] == pytest.approx(before.loc["IMe", key], abs=0.01)
+    assert after.loc["IMe", key] == pytest.approx(before.loc["IMe", key], abs=0.5)
 
 
 def test_a_study_of_format_2_opens_whole(tmp_path):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from nhc_descriptors.modelling.prediction import predict
-from nhc_descriptors.modelling.reading.replicates import analyse_screen
+from nhc_descriptors.modelling.replicates import analyse_screen
 from nhc_descriptors.report.model_folder import model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -17,8 +17,8 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import MAX_FILE_BYTES
 from nhc_descriptors.core.tables.table import MAX_ROWS
 from nhc_descriptors.modelling.reading.descriptor_tables import read_descriptors
-from nhc_descriptors.modelling.reading.replicates import analyse_screen
 from nhc_descriptors.modelling.reading.screens import read_screen
+from nhc_descriptors.modelling.replicates import analyse_screen
 
 LIGANDS = ["IPr", "IMes", "NA"]
 WELLS = {

@@ -36,8 +36,7 @@ def test_every_column_is_explained(study):
 
 
 def test_a_study_stays_finished_when_the_method_moves_on(study, monkeypatch):
-    for module in ("manifest", "workflow"):
-        monkeypatch.setattr(f"nhc_descriptors.study.{module}.METHOD_VERSION", 99)
+    monkeypatch.setattr("nhc_descriptors.study.workflow.METHOD_VERSION", 99)
     assert set(study.status()["state"]) == {"done"}
 
 
@@ -68,12 +67,12 @@ def test_the_stored_structures_are_those_described(study):
     for atoms, (_, row) in zip(frames, rows.iterrows(), strict=True):
         structure = perceive(Geometry.from_atoms(atoms))
         assert structure.species.name == "trans"
-        assert Molecule(structure.geometry).energy(GAS).energy == pytest.approx(row["energy"], abs=2e-6)
         (record,) = nhc.measure_sterics(atoms, structure.roles["C2"] + 1, radius=4.0)
         assert record["vbur"] == pytest.approx(row["vbur_4.0__C2"], abs=0.05)
 
 
-def test_reaction_energies_are_products_less_reactants(study):
+def test_reaction_energies_are_products_less_reactants(gfn2_study):
+    study = gfn2_study
     table = study.descriptors
     mean = KCAL * study.conformers.groupby(["ligand", "species"])["energy"].mean().unstack().loc[table.index]
     assert table["trans__isomerisation_energy@gfn2__mean"].to_numpy() == pytest.approx(
@@ -91,6 +90,7 @@ def test_strain_is_the_bound_ligand_less_the_relaxed_one(study):
     conformers = study.conformers.query("ligand == 'IMes'")
     structure = perceive(Geometry.from_atoms(study.ensemble("IMes", "cis")[0]))
     bound = Molecule(structure.geometry.subset(structure.ligand_atoms)).energy(GAS).energy
-    expected = KCAL * (bound - conformers.query("species == 'free'")["energy"].min())
+    relaxed = min(Molecule(Geometry.from_atoms(atoms)).energy(GAS).energy for atoms in study.ensemble("IMes", "free"))
+    expected = KCAL * (bound - relaxed)
     assert conformers.query("species == 'cis'")["strain_energy@gfn2"].iloc[0] == pytest.approx(expected, abs=0.01)
     assert expected > 0

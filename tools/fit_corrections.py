@@ -4,11 +4,9 @@ Usage: fit_corrections.py [level] [search]. The default level is fitted to the D
 search's force field is then fitted to that level, in minutes. No ligand that is set aside for tests enters either.
 """
 
-import os
+from nhc_descriptors.engines.native import compute_like_a_worker
 
-from nhc_descriptors.engines.native import worker_environment
-
-os.environ.update(worker_environment())
+compute_like_a_worker()
 
 import sys
 from collections.abc import Iterator
@@ -39,7 +37,9 @@ def level_strengths() -> dict[str, float]:
     twins = {each.geometry.positions.tobytes(): each for each in small}
     pairs = [(each, twins[each.geometry.positions.tobytes()]) for each in points("fit", "def2-TZVP")]
     to_small = reported("GFN1-xTB to def2-SVP", samples, LEVEL_WEIGHT)
-    to_large = reported("def2-SVP to def2-TZVP", [sample(large, twin.energy, twin.gradient) for large, twin in pairs], LEVEL_WEIGHT)
+    to_large = reported(
+        "def2-SVP to def2-TZVP", [sample(large, twin.energy, twin.gradient) for large, twin in pairs], LEVEL_WEIGHT
+    )
     return {name: value + to_large.get(name, 0.0) * name.startswith(RANKING_TERMS) for name, value in to_small.items()}
 
 

@@ -10,11 +10,9 @@ Usage: reference_dft.py fit|basis|test|minima [LIGAND ...]
 Geometries that are already there are skipped, so this can be stopped and run again. Several runs share the work.
 """
 
-import os
+from nhc_descriptors.engines.native import compute_like_a_worker
 
-from nhc_descriptors.engines.native import ONE_THREAD
-
-os.environ.update(ONE_THREAD)
+compute_like_a_worker()
 
 import json
 import sys
@@ -24,6 +22,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 from reference_conformers import minima, most_unlike
 from reference_data import AU_CL, FOLDER, MINIMA, ligands, points
@@ -75,7 +74,9 @@ def conformers(smiles: str, counts: dict[str, int], level: GeometryLevel = CORRE
             yield species, each.geometry.moved_to(each.geometry.positions.round(4))
 
 
-def add(folder: str, ligand: str, species: str, geometry: Geometry, energy: float, made_by: str, **others: object) -> None:
+def add(
+    folder: str, ligand: str, species: str, geometry: Geometry, energy: float, made_by: str, **others: object
+) -> None:
     row = {"ligand": ligand, "species": species, "made_by": made_by, "numbers": geometry.numbers.tolist()}
     row |= {"positions": geometry.positions.round(4).ravel().tolist(), **others, "energy": round(energy, 6)}
     (FOLDER / folder).mkdir(exist_ok=True)

@@ -139,7 +139,7 @@ def wells(
     nd_is_zero: NdIsZero = False,
 ) -> None:
     """List a screen's wells. The CSV has medians, outliers, and which need repeating."""
-    from nhc_descriptors.modelling.reading.replicates import analyse_screen
+    from nhc_descriptors.modelling.replicates import analyse_screen
 
     analysis = analyse_screen(
         screen, response=response or (), conditions=conditions or (), sheet=sheet, yields=yields, nd_is_zero=nd_is_zero

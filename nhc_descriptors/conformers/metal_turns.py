@@ -1,6 +1,6 @@
 """New starting points around optimised conformers.
 
-GFN-FF is nearly flat along Pd-C and Pd-S, where GFN2-xTB has several minima, so these two bonds get a second look.
+GFN-FF is nearly flat along Pd-C and Pd-S, where xTB has several minima, so these two bonds get a second look.
 """
 
 import math
@@ -18,7 +18,7 @@ from nhc_descriptors.structures.perception import perceive
 # Degrees. Each group gives one start, from its first turn that is free of clashes.
 _CARBENE_TURNS = ((70, 50, 30), (-70, -50, -30))
 _OTHER_TURNS = ((90, 70), (180, 150, 210), (270, 290))
-_TOLERATED_OVERLAP = 0.2  # Å²; GFN2-xTB, unlike the force field, would make a bond of a clash
+_TOLERATED_OVERLAP = 0.2  # Å²; xTB, unlike the force field, would make a bond of a clash
 
 
 def metal_turns(conformers: Sequence[Conformer], parents: int) -> list[Geometry]:

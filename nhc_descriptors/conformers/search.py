@@ -83,7 +83,7 @@ class _Hopper:
         energies = np.array([conformer.energy for conformer in self.found])
         try:
             new = self._relaxed(self._changed(self._parent(energies)), energies)
-        except (StructureError, CalculationError):
+        except StructureError, CalculationError:
             return False  # a threaded ring or an inverted centre is no conformer
         if new is None:
             return False

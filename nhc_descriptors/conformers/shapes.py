@@ -78,5 +78,5 @@ def point_group_order(structure: Structure) -> int:
         # The fit could otherwise turn one operation into another, as it can for any flat molecule.
         swaps_nitrogens = atoms[partners[n1]] != atoms[n1]
         if swaps_nitrogens == (signs[0] < 0):
-            found += np.linalg.norm(image - points[partners], axis=1).max() < _SYMMETRY_TOLERANCE
+            found += bool(np.linalg.norm(image - points[partners], axis=1).max() < _SYMMETRY_TOLERANCE)
     return (1, 2, 4, 4)[found]

@@ -20,4 +20,6 @@ def _stored_as_list(dtype: type[np.generic]) -> GetPydanticSchema:
 
 Floats = Annotated[NDArray[np.float64], _stored_as_list(np.float64)]
 Ints = Annotated[NDArray[np.int64], _stored_as_list(np.int64)]
+#: The work arrays of kernels that compute in single precision, or in a mixture of both.
+Reals = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypeIs
 
 import charset_normalizer
 
@@ -20,7 +20,6 @@ from nhc_descriptors.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-    from typing_extensions import TypeIs
 
 PathLike = str | os.PathLike[str]
 
@@ -125,7 +124,9 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     check_readable(path, limit)
-    decoded = charset_normalizer.from_bytes(located(path).read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
+    readings = charset_normalizer.from_bytes(located(path).read_bytes(), cp_isolation=_ENCODINGS, threshold=1)
+    # The library may rank Windows-1252 first for a short text, but bytes that are valid UTF-8 were meant as that.
+    decoded = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if decoded is None:
         raise InputError(f"{path}: not a text file in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n")

@@ -21,6 +21,10 @@ class OwnFiles:
         record = folder / _RECORD
         self._lines = set(record.read_bytes().splitlines()) if record.exists() else set()
 
+    @property
+    def has_record(self) -> bool:
+        return any(line.startswith(f"{self._command} ".encode()) for line in self._lines)
+
     def check(self, paths: Iterable[Path]) -> None:
         """Raise an error if writing one of these files would lose something of the user's."""
         for path in paths:

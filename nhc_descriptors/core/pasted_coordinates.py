@@ -98,5 +98,5 @@ def _atom(line: str) -> tuple[int, list[float]] | None:
 def _element(label: str) -> int | None:
     try:
         return atomic_number(label)
-    except (KeyError, IndexError):
+    except KeyError, IndexError:
         return None

@@ -206,7 +206,7 @@ def _xyz_atoms(lines: list[str]) -> Geometry | None:
     try:
         numbers = np.array([atomic_number(line.split(None, 1)[0]) for line in lines], dtype=np.int64)
         positions = np.loadtxt(lines, usecols=(1, 2, 3), comments=None, ndmin=2) if lines else np.empty((0, 3))
-    except (ValueError, KeyError, IndexError):
+    except ValueError, KeyError, IndexError:
         return None
     return Geometry(numbers, positions) if np.isfinite(positions).all() else None
 

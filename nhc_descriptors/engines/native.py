@@ -4,8 +4,6 @@ import ctypes
 import os
 from importlib.metadata import files
 
-import numpy as np
-
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -13,6 +11,8 @@ ONE_THREAD = dict.fromkeys(
 
 def worker_environment() -> dict[str, str]:
     """One thread for each worker: faster than threads inside one calculation, and reproducible."""
+    import numpy as np
+
     environment = dict(ONE_THREAD)
     simd = np.show_config(mode="dicts")["SIMD Extensions"]
     if {"AVX2", "X86_V3"} & {*simd.get("found", ()), *simd.get("baseline", ())}:
@@ -30,3 +30,10 @@ def lend_openblas_to_tblite() -> None:
     for file in files("gfnff") or ():
         if file.name.startswith("libopenblas") and file.name.endswith(".so"):
             ctypes.CDLL(str(file.locate()), ctypes.RTLD_GLOBAL)
+
+
+def compute_like_a_worker() -> None:
+    """Give this process a worker's single thread and BLAS. Scripts call it before anything imports numpy."""
+    os.environ.update(ONE_THREAD)
+    os.environ.update(worker_environment())
+    lend_openblas_to_tblite()

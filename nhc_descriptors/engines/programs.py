@@ -12,12 +12,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from nhc_descriptors.core.errors import CalculationError, MissingProgramError, NhcError
 from nhc_descriptors.engines.native import ONE_THREAD
-
-T = TypeVar("T")
 
 #: A study tells its workers where scratch folders go, so that a failed job's files can be found, and their time limit.
 SCRATCH_VARIABLE, SECONDS_VARIABLE = "NHC_SCRATCH", "NHC_SECONDS"
@@ -87,7 +84,7 @@ def execute(
                 os.killpg(guard.pid, signal.SIGKILL)
 
 
-def run_program(
+def run_program[T](
     name: str,
     arguments: Sequence[str],
     inputs: Mapping[str, str],

@@ -10,7 +10,7 @@ from nhc_descriptors.core.files import PathLike, as_list, is_frame
 from nhc_descriptors.core.tables.reading import TABLE_SUFFIXES, TableSource, read_table
 from nhc_descriptors.core.tables.table import Table
 from nhc_descriptors.core.text import listing
-from nhc_descriptors.ligands.sources import LigandSources, resolve_all
+from nhc_descriptors.ligands.sources import LigandSources, is_plain_list, resolve_all
 from nhc_descriptors.modelling.reading import headings
 from nhc_descriptors.modelling.reading.descriptor_tables import descriptor_file
 from nhc_descriptors.study.finished_rows import finished_rows
@@ -60,7 +60,10 @@ def _table_in(source: Any) -> Table | None:
         or isinstance(source, Table)
         or (isinstance(source, Path) and source.suffix.lower() in TABLE_SUFFIXES)
     )
-    return read_table(source, headings.LIGAND, "the candidates") if is_table else None
+    if not is_table or (isinstance(source, Path) and is_plain_list(source)):
+        return None
+    table = read_table(source, headings.LIGAND, "the candidates")
+    return table if len(table.header) > 1 else None
 
 
 def _lists_ligands(table: Table) -> bool:

@@ -57,7 +57,7 @@ def _molecules(root: ElementTree.Element, fragment: ElementTree.Element) -> list
     try:
         with rdBase.BlockLogs():
             found = Chem.MolsFromCDXML(ElementTree.tostring(document, encoding="unicode"), False, False)
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         return [None]
     return [expanded(mol, labels_by_isotope(mol, labels)) for mol in found] or [None]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
@@ -33,8 +33,8 @@ from nhc_descriptors.ligands.notations import parse_smiles
 if TYPE_CHECKING:
     import pandas as pd
 
-LigandSource: TypeAlias = "PathLike | pd.DataFrame | Ligand"
-LigandSources: TypeAlias = "LigandSource | Iterable[LigandSource]"
+type LigandSource = PathLike | pd.DataFrame | Ligand
+type LigandSources = LigandSource | Iterable[LigandSource]
 
 MAX_TABLE_LIGANDS = 100_000
 _COLUMNS = {
@@ -42,6 +42,7 @@ _COLUMNS = {
     "smiles": ("smiles", "metasmiles", "canonicalsmiles", "isomericsmiles", "ligandsmiles", "cxsmiles", "inchi"),
 }
 _LIST_HEADINGS = {*_COLUMNS["name"], *_COLUMNS["smiles"], "names", "ligands", "nhc", "nhcs"}
+_LARGEST_LIST = 20_000_000  # bytes; a larger file is not read just to see that it is a table
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _FILE_SUFFIXES = (".xyz", ".smi", ".cdxml", *NON_XYZ_SUFFIXES)
 
@@ -184,12 +185,19 @@ def _rows(source: TableSource) -> list[Row]:
         with suppress(InputError):
             header = read_table(source, {*_COLUMNS["name"], *_COLUMNS["smiles"]}, "the DataFrame").header
         # A name must not be looked up while a column under an unknown heading gives it another structure.
-        may_give_structures = is_frame(source) or re.search("smi|inchi|structure", " ".join(header), re.IGNORECASE)
+        may_give_structures = re.search("smi|inchi|structure", " ".join(header), re.IGNORECASE)
         if len(header) < 2 or not may_give_structures:
             for key in ("name", "smiles") if len(header) < 2 else ("name",):
                 with suppress(InputError):
                     return read_columns(source, {key: _COLUMNS[key]})
         raise
+
+
+def is_plain_list(path: Path) -> bool:
+    """Return whether a text file holds nothing but ligands: one on each line, or as pasted coordinates."""
+    if path.suffix.lower() not in _TEXT_SUFFIXES or not path.is_file() or path.stat().st_size > _LARGEST_LIST:
+        return False
+    return (path.suffix.lower() == ".txt" and holds_coordinates(read_text(path))) or bool(_one_column(path))
 
 
 def _one_column(path: Path) -> list[Row]:

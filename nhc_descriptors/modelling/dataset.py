@@ -11,8 +11,8 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.text import listing
 from nhc_descriptors.modelling.reading.descriptor_tables import DescriptorTable
 from nhc_descriptors.modelling.reading.names import with_suggestions
-from nhc_descriptors.modelling.reading.replicates import Analysis
 from nhc_descriptors.modelling.reading.splits import Split
+from nhc_descriptors.modelling.replicates import Analysis
 from nhc_descriptors.modelling.settings import MAX_CONDITIONS, MAX_LIGANDS, MAX_VALUES, MIN_LIGANDS, Settings
 
 _MIN_MEDIAN_YIELD = 0.25

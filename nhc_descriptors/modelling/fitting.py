@@ -98,7 +98,7 @@ def fit_models(
         selection=selection(table.names, final, folds),
         coefficients=coefficients(model),
         split_metrics=pd.concat(
-            map(partial(_split_metrics, inputs), inputs.splits, datasets, finals), ignore_index=True
+            map(partial(_split_metrics, inputs), inputs.splits, datasets, finals, strict=True), ignore_index=True
         ),
         conformer_predictions=by_conformer,
     )
@@ -144,7 +144,7 @@ def _stored(
 
 def _gap_notes(names: Sequence[str], data: Dataset, final: Fold) -> list[str]:
     notes = []
-    if unused := [names[n] for n in np.setdiff1d(np.arange(len(names)), final.scaler.columns)]:
+    if unused := [names[n] for n in np.setdiff1d(np.arange(len(names)), final.scaler.columns).tolist()]:
         notes.append(f"{len(unused)} descriptor(s) are constant or too often empty to be used: {listing(unused, 5)}.")
     gaps = np.isnan(data.x[:, final.scaler.columns]).sum(axis=1)
     if filled := [f"{name!r} ({count})" for name, count in zip(data.ligands, gaps, strict=True) if count]:

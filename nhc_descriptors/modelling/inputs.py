@@ -19,8 +19,8 @@ from nhc_descriptors.modelling.reading.descriptor_tables import (
     read_descriptors,
 )
 from nhc_descriptors.modelling.reading.names import named_ligands
-from nhc_descriptors.modelling.reading.replicates import Analysis, analyse_screen
 from nhc_descriptors.modelling.reading.splits import Split
+from nhc_descriptors.modelling.replicates import Analysis, analyse_screen
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.text import heading_key, heading_words, listing
 from nhc_descriptors.modelling.reading import headings
 from nhc_descriptors.modelling.reading.descriptor_tables import DescriptorTable
-from nhc_descriptors.modelling.reading.replicates import Analysis
+from nhc_descriptors.modelling.replicates import Analysis
 
 #: A column that ranks the ligands as well as this may have been calculated from the response.
 _SUSPECT_CORRELATION = 0.98

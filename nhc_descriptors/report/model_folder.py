@@ -14,6 +14,7 @@ from nhc_descriptors.core.tables.writing import write_frame
 from nhc_descriptors.modelling.fitting import ModelResult, fit_models
 from nhc_descriptors.modelling.inputs import read_inputs
 from nhc_descriptors.modelling.settings import Settings
+from nhc_descriptors.study.finished_rows import finished_rows
 
 _TABLES = {
     "metrics.csv": "metrics",
@@ -59,7 +60,7 @@ def model(
     """
     checked = Settings.checked(**settings)
     inputs = read_inputs(
-        descriptors,
+        finished_rows(descriptors),
         screen,
         response=response,
         conditions=conditions,

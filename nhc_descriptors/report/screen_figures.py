@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nhc_descriptors.modelling.reading.replicates import Analysis
+from nhc_descriptors.modelling.replicates import Analysis
 from nhc_descriptors.report.axes import MOST_LABELS, WIDTH, boxes, label_rows, rows_height, short
 from nhc_descriptors.report.page import RED, SKY
 

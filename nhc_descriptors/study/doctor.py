@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, get_args
 
 from nhc_descriptors.core.errors import CalculationError, MissingProgramError, NhcError
 from nhc_descriptors.core.plugins import Kind, installed, load_plugin, plugin_version
-from nhc_descriptors.engines.levels import DftLevel
+from nhc_descriptors.engines.levels import CORRECTED, DftLevel
 from nhc_descriptors.engines.programs import program_version, run_program
 from nhc_descriptors.structures.species import all_species
 from nhc_descriptors.study.installed import extra_version
@@ -65,13 +65,14 @@ def _is_dms(energy: float) -> bool:
 def _builtin() -> tuple[str, bool]:
     from nhc_descriptors.study.jobs import optimise
 
-    return f"{version('gfnff')}, {version('tblite')}", _is_dms(optimise(all_species()["dms"].fragment()).energy)
+    start = optimise(all_species()["dms"].fragment(), CORRECTED).geometry
+    return f"{version('gfnff')}, {version('tblite')}", _is_dms(optimise(start, "gfn2").energy)
 
 
 def _xtb() -> tuple[str, bool]:
     from nhc_descriptors.engines.xtb import optimise_with_xtb
 
-    return program_version("xtb"), _is_dms(optimise_with_xtb(all_species()["dms"].fragment()).energy)
+    return program_version("xtb"), _is_dms(optimise_with_xtb(all_species()["dms"].fragment(), "gfn2").energy)
 
 
 def _crest() -> tuple[str, bool]:
@@ -90,7 +91,7 @@ def _pyscf() -> tuple[str, bool]:
     found = f"{extra_version('pyscf')}, {extra_version('pyscf-dispersion')}"
     from nhc_descriptors.study.jobs import dft_points
 
-    return found, bool(dft_points(all_species()["dms"].fragment(), [DftLevel("bp86-d3", "def2-SVP", 4.81)], found))
+    return found, bool(dft_points(all_species()["dms"].fragment(), [DftLevel("bp86-d3", "def2-SVP", 4.81)]))
 
 
 def _dask() -> tuple[str, bool]:

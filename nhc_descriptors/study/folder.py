@@ -203,7 +203,7 @@ class Study:
         path = self.ligand_folder(ligand.name) / "result.json"
         try:
             return cast(LigandResult, json_codec(tuple[str, LigandResult]).validate_json(path.read_bytes())[0][1])
-        except (FileNotFoundError, ValidationError):
+        except FileNotFoundError, ValidationError:
             path.with_name("summary.json").unlink(missing_ok=True)
             raise InputError(f"{path}: missing or damaged; run the study again to restore it") from None
 

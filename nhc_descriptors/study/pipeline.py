@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -29,8 +28,6 @@ from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.method import Method
 from nhc_descriptors.study.results import Failure, LigandResult
 from nhc_descriptors.study.store import Store
-
-T = TypeVar("T")
 
 # Each stage's typical share of a ligand's time, for one species.
 _SHARES = {"search": 0.06, "optimisation": 0.125, "refinement": 0.05, "properties": 0.07}
@@ -87,9 +84,9 @@ class Pipeline:
 
     def _start_searches(self, tasks: asyncio.TaskGroup) -> None:
         for name in self._workflow.species_names:
-            self._conformers[name] = tasks.create_task(self._representatives(all_species()[name]))
+            self._conformers[name] = tasks.create_task(self.representatives(all_species()[name]))
 
-    async def _representatives(self, species: Species) -> list[Conformer]:
+    async def representatives(self, species: Species) -> list[Conformer]:
         settings = self._workflow.conformers
         reuses = self._workflow.search.program == "library" and not self._own
         if reuses and (known := library_conformers(self._ligand.smiles, species.name)):
@@ -187,7 +184,7 @@ class Pipeline:
             return {}
         return min(isomers, key=lambda isomer: isomer[ranking])
 
-    async def _each(self, species: str, stage: str, work: Sequence[Awaitable[T]]) -> list[T]:
+    async def _each[T](self, species: str, stage: str, work: Sequence[Awaitable[T]]) -> list[T]:
         """The results, in order, of the work that did not fail. The rest is recorded."""
 
         async def attempt(number: int, item: Awaitable[T]) -> list[T]:

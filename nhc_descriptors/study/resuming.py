@@ -65,7 +65,7 @@ def name_changed_settings(stored: Workflow, chosen: Workflow) -> None:
     if stored.conformers.level is None and chosen.xtb_level != stored.xtb_level:
         _LOG.info(
             "the study's geometries move from gfn2 to %s, which agrees far better with crystals and DFT; "
-            "`-w gfn2` would keep the old level",
+            "`--set conformers.level=gfn2` would keep the old level",
             chosen.xtb_level,
         )
     old, new = _shown(stored) | {"conformers.level": stored.xtb_level}, _shown(chosen)

@@ -6,16 +6,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import GenericAlias
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, cast, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from nhc_descriptors.core.errors import NhcError
 from nhc_descriptors.core.files import digest, write_atomically
 from nhc_descriptors.study.workers import Pool
-
-T = TypeVar("T")
-Job = TypeVar("Job", bound=Callable[..., Any])
 
 
 @cache
@@ -24,7 +21,7 @@ def json_codec(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(tuple[kind], config=ConfigDict(ser_json_inf_nan="constants"))
 
 
-def needs(*programs: str, revision: int) -> Callable[[Job], Job]:
+def needs[Job: Callable[..., Any]](*programs: str, revision: int) -> Callable[[Job], Job]:
     """Declare the programs whose versions a job's result depends on. Raise ``revision`` when our code changes it."""
 
     def declared(job: Job) -> Job:
@@ -44,7 +41,7 @@ class Store:
         self._folder, self._workers, self._versions = folder, workers, versions
         self._running: dict[Path, asyncio.Future[list[Any]]] = {}
 
-    async def result(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def result[T](self, function: Callable[..., T], *arguments: Any) -> T:
         path = self._path(function, arguments)
         if stored := _stored(function, path):
             return cast(T, stored[0])
@@ -53,7 +50,7 @@ class Store:
             self._running[path].add_done_callback(lambda _: self._running.pop(path))
         return cast(T, (await self._running[path])[0])
 
-    async def each(
+    async def each[T](
         self,
         function: Callable[..., T],
         calls: Sequence[tuple[Any, ...]],
@@ -90,7 +87,7 @@ class Store:
         await asyncio.gather(*(work(range(len(calls))[first : first + size]) for first in range(0, len(calls), size)))
         return results
 
-    async def _run_and_keep(self, function: Callable[..., T], calls: list[tuple[tuple[Any, ...], Path]]) -> list[T]:
+    async def _run_and_keep[T](self, function: Callable[..., T], calls: list[tuple[tuple[Any, ...], Path]]) -> list[T]:
         texts = await self._workers.call(_as_texts, function, [arguments for arguments, _ in calls])
         for text, (_, path) in zip(texts, calls, strict=True):
             write_atomically(path, text)

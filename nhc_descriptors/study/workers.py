@@ -9,7 +9,7 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import loky
 
@@ -18,7 +18,6 @@ from nhc_descriptors.engines.native import lend_openblas_to_tblite, worker_envir
 from nhc_descriptors.engines.programs import SCRATCH_VARIABLE, SECONDS_VARIABLE
 from nhc_descriptors.structures.species import Species, added_species, with_species
 
-T = TypeVar("T")
 _IDLE_SECONDS = 600  # a cluster's worker outlives the run, and should give the memory back
 
 
@@ -28,11 +27,11 @@ class Pool(Protocol):
     async def capacity(self) -> int:
         """How many jobs can run at once, just now."""
 
-    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         """The function's result. Whatever goes wrong with this one job becomes an `NhcError`."""
 
 
-async def in_turns(work: Callable[[T], Coroutine[Any, Any, None]], items: Iterable[T], pool: Pool) -> None:
+async def in_turns[T](work: Callable[[T], Coroutine[Any, Any, None]], items: Iterable[T], pool: Pool) -> None:
     """Enough items at once to keep every worker busy, and no more, so that results come in steadily."""
     running: set[asyncio.Task[None]] = set()
     async with asyncio.TaskGroup() as tasks:
@@ -57,7 +56,7 @@ class Workers:
         self._slots = asyncio.Semaphore(self.count)
         self._idle: list[loky.ProcessPoolExecutor] = []
 
-    def drive(self, work: Awaitable[T]) -> T:
+    def drive[T](self, work: Awaitable[T]) -> T:
         """Run ``work`` to its end, then stop the workers, also after an interrupt."""
         loop = asyncio.new_event_loop()
         # A thread of its own, because a notebook's thread already runs a loop.
@@ -74,7 +73,7 @@ class Workers:
                 loop.call_soon_threadsafe(task.cancel)
                 thread.submit(self._close, loop).result()
 
-    def in_batches(self, function: Callable[..., T], items: Sequence[Any], size: int, *arguments: Any) -> list[T]:
+    def in_batches[T](self, function: Callable[..., T], items: Sequence[Any], size: int, *arguments: Any) -> list[T]:
         """The function's result for each ``size`` of the items, which are its first argument."""
 
         async def everything() -> list[T]:
@@ -86,7 +85,7 @@ class Workers:
     async def capacity(self) -> int:
         return self.count
 
-    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         async with self._slots:
             worker = self._idle.pop() if self._idle else _new_worker(self._environment)
             healthy = False
@@ -104,7 +103,7 @@ class Workers:
                 ) from None
             except loky.BrokenProcessPool as error:
                 raise CalculationError("the worker crashed in a native library or ran out of memory") from error
-            except (NhcError, OSError):
+            except NhcError, OSError:
                 healthy = True
                 raise
             except Exception as error:
@@ -131,7 +130,7 @@ def first_cause(error: Exception) -> Exception:
     return first_cause(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
 
 
-def _knowing(species: tuple[Species, ...], function: Callable[..., T], *arguments: Any) -> T:
+def _knowing[T](species: tuple[Species, ...], function: Callable[..., T], *arguments: Any) -> T:
     with with_species(species):
         return function(*arguments)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median_low
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ _HEADER_WITHIN = 60
 _SEPARATORS = "\t;|,"  # commas come last, so that a tie goes to the one that cannot be a decimal mark
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
-TableSource: TypeAlias = "PathLike | pd.DataFrame | Table"
+type TableSource = PathLike | pd.DataFrame | Table
 
 
 @dataclass(frozen=True)

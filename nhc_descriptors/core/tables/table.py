@@ -107,7 +107,7 @@ def plain_numbers(cells: NDArray[Any]) -> Floats | None:
     empty = cells == ""
     try:
         return (np.where(empty, "nan", cells) if empty.any() else cells).astype(np.float64)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         return None
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from pyscf import dft
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import Floats, Ints, Reals
 from nhc_descriptors.engines.dft.grid_values import basis_values, blocks_of_points, shells_reaching
 from nhc_descriptors.engines.dft.shells import shells_of
 
@@ -17,7 +17,7 @@ _THINNEST = 1e-8  # electrons per bohr³
 _compiled = njit(cache=True, fastmath=True)
 
 #: For each spin, or for both of a closed shell, the occupied orbitals as columns times the root of their occupation.
-Filled = Sequence[Floats]
+Filled = Sequence[Reals]
 
 
 class Grid:
@@ -68,16 +68,16 @@ class Grid:
                 by_function[near] -= 2 * _pull(values, response.reshape(len(near), 4, -1))
         return np.stack([np.bincount(self._atoms, along) for along in by_function.T], axis=1), total
 
-    def _values(self, with_curvature: bool = False) -> Iterator[tuple[Ints, Floats, Floats]]:
+    def _values(self, with_curvature: bool = False) -> Iterator[tuple[Ints, Reals, Reals]]:
         for points, weights, shells, functions in self._blocks:
             yield functions, basis_values(self._shells, shells, points, with_curvature), weights
 
     def _local(
-        self, functional: str, filled: Filled, near: Ints, values: Floats, weights: Floats
-    ) -> tuple[float, Floats, list[Floats]]:
+        self, functional: str, filled: Filled, near: Ints, values: Reals, weights: Reals
+    ) -> tuple[float, Reals, list[Reals]]:
         """A block's energy, its derivatives by each spin's density terms, and the orbitals with their slopes."""
         name, flat = LIBXC_NAMES[functional], values.reshape(len(near), -1)[:, : 4 * len(weights)]
-        orbitals = [(spin[near].T @ flat).reshape(-1, 4, len(weights)) for spin in filled]
+        orbitals: list[Reals] = [(spin[near].T @ flat).reshape(-1, 4, len(weights)) for spin in filled]
         is_meta = functional == "tpss"
         density = np.array([_density(each)[: 4 + is_meta] for each in orbitals], dtype=float)
         total = density[:, 0].sum(axis=0)
@@ -95,7 +95,7 @@ def _single(filled: Filled) -> Filled:
 
 
 @_compiled
-def _density(orbitals: Floats) -> Floats:
+def _density(orbitals: Reals) -> Reals:
     """The density, its gradient, and the kinetic energy density, as rows."""
     found = np.zeros((5, orbitals.shape[2]), np.float32)
     for n in range(len(orbitals)):
@@ -109,7 +109,7 @@ def _density(orbitals: Floats) -> Floats:
 
 
 @_compiled
-def _half_of_potential(values: Floats, slopes: Floats) -> Floats:
+def _half_of_potential(values: Reals, slopes: Reals) -> Reals:
     """What the functions are multiplied with, to give the matrix when its transpose is added."""
     found = np.empty((len(values), 4 if len(slopes) > 4 else 1, values.shape[2]), np.float32)
     for n in range(len(values)):
@@ -123,14 +123,14 @@ def _half_of_potential(values: Floats, slopes: Floats) -> Floats:
 
 
 @_compiled
-def _add_block(matrix: Floats, near: Ints, block: Floats) -> None:
+def _add_block(matrix: Reals, near: Ints, block: Reals) -> None:
     for m in range(len(near)):
         for n in range(len(near)):
             matrix[near[m], near[n]] += block[m, n]
 
 
 @_compiled
-def _response(orbitals: Floats, slopes: Floats) -> Floats:
+def _response(orbitals: Reals, slopes: Reals) -> Reals:
     """Half the energy's derivatives by each orbital's value and slopes."""
     found = np.empty_like(orbitals)
     kinetic = np.float32(0.5) * slopes[4] if len(slopes) > 4 else np.zeros_like(slopes[0])
@@ -146,7 +146,7 @@ def _response(orbitals: Floats, slopes: Floats) -> Floats:
 
 
 @_compiled
-def _pull(values: Floats, response: Floats) -> Floats:
+def _pull(values: Reals, response: Reals) -> Reals:
     """For each function and axis, the sum of the response times the derivatives of the function's slope."""
     found = np.empty((len(values), 3))
     for n in range(len(values)):

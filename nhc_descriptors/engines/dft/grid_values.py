@@ -8,7 +8,7 @@ from numba import njit
 from pyscf.dft import gen_grid, radi
 from scipy.spatial import KDTree
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import Floats, Ints, Reals
 from nhc_descriptors.engines.dft.shells import MAX_ANGULAR, PLACE, POWERS, UP_TO, Shells, harmonics
 
 _MOST_POINTS = 600  # in a block
@@ -40,7 +40,7 @@ def blocks_of_points(molecule: Any, level: int) -> list[tuple[Floats, Floats]]:
 
 
 @_compiled
-def _cell(points: Floats, centres: Floats, shifts: Floats, atom: int) -> Floats:
+def _cell(points: Reals, centres: Reals, shifts: Reals, atom: int) -> Reals:
     """The share of each point that belongs to this atom, after Becke (1988)."""
     half, one, three = np.float32(0.5), np.float32(1), np.float32(3)
     shares = np.empty(points.shape[1])
@@ -68,7 +68,7 @@ def _cell(points: Floats, centres: Floats, shifts: Floats, atom: int) -> Floats:
 
 
 @_compiled
-def shells_reaching(shells: Shells, points: Floats, weights: Floats, faintest: float) -> Ints:
+def shells_reaching(shells: Shells, points: Reals, weights: Reals, faintest: float) -> Ints:
     """The shells whose value, times the root of a point's weight, can be over ``faintest``."""
     nearest, heaviest = np.empty(len(shells.centres)), np.sqrt(np.abs(weights).max())
     for atom, (x, y, z) in enumerate(shells.centres):
@@ -85,7 +85,7 @@ def shells_reaching(shells: Shells, points: Floats, weights: Floats, faintest: f
     return np.flatnonzero(largest * heaviest > faintest)
 
 
-def basis_values(shells: Shells, near: Ints, points: Floats, with_curvature: bool = False) -> Floats:
+def basis_values(shells: Shells, near: Ints, points: Reals, with_curvature: bool = False) -> Reals:
     """The ``near`` shells' functions as (function, derivative, point).
 
     The derivatives are the value, x, y and z, and with curvature also xx, xy, xz, yy, yz and zz.
@@ -96,7 +96,7 @@ def basis_values(shells: Shells, near: Ints, points: Floats, with_curvature: boo
 
 
 @cache
-def _derived_harmonics() -> Floats:
+def _derived_harmonics() -> Reals:
     """Each harmonic and its first and second derivatives, as coefficients of the monomials."""
     table = np.zeros((len(harmonics()), 10, harmonics().shape[1]), np.float32)
     for derivative, orders in enumerate(POWERS[:10]):
@@ -108,7 +108,7 @@ def _derived_harmonics() -> Floats:
 
 
 @_compiled
-def _exponents(shells: Shells, near: Ints, points: Floats) -> Floats:
+def _exponents(shells: Shells, near: Ints, points: Reals) -> Reals:
     found = np.empty(
         ((shells.first_primitive[near + 1] - shells.first_primitive[near]).sum(), points.shape[1]), np.float32
     )
@@ -128,7 +128,7 @@ def _exponents(shells: Shells, near: Ints, points: Floats) -> Floats:
 
 
 @_compiled
-def _values(shells: Shells, near: Ints, points: Floats, gaussians: Floats, table: Floats) -> Floats:
+def _values(shells: Shells, near: Ints, points: Reals, gaussians: Reals, table: Reals) -> Reals:
     count, derivatives = points.shape[1], table.shape[1]
     found = np.empty(((2 * shells.angular[near] + 1).sum(), derivatives, count), np.float32)
     monomials, radial = np.ones((table.shape[2], count), np.float32), np.empty((3, count), np.float32)
@@ -180,7 +180,7 @@ def _values(shells: Shells, near: Ints, points: Floats, gaussians: Floats, table
 
 
 @_compiled
-def _add_degree(degree: int, table: Floats, monomials: Floats, angular_parts: Floats) -> None:
+def _add_degree(degree: int, table: Reals, monomials: Reals, angular_parts: Reals) -> None:
     """Write the monomials and the harmonics of one degree, given those below it."""
     for term in range(max(4, UP_TO[degree]), UP_TO[degree + 1]):
         x, y, z = POWERS[term]

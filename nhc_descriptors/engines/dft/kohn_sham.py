@@ -11,7 +11,7 @@ from pyscf import gto, scf
 from pyscf.dispersion.dftd3 import DFTD3Dispersion
 from pyscf.grad.rhf import grad_nuc
 
-from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.arrays import Floats, Reals
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR
@@ -148,7 +148,8 @@ class KohnSham:
 
     def with_empty_orbitals(self, level: DftLevel, solution: Solution) -> Solution:
         """Return the solution with exact empty orbitals. Those that ``solve`` gives are only approximate."""
-        matrix = self._electrostatics(level, solution.density)[0] + self._coarse.potential(_parts(level)[0], solution.filled)
+        potential = self._coarse.potential(_parts(level)[0], solution.filled)
+        matrix = self._electrostatics(level, solution.density)[0] + potential
         spins = self._spins(self._orthonormal.T @ matrix @ self._orthonormal)
         return Solution(_turned_into(spins, solution.filled, self._overlap), solution.energy)
 
@@ -185,8 +186,8 @@ def _turned_into(spins: list[Spin], filled: Filled, overlap: Floats) -> list[Spi
     return spins
 
 
-def _with_action(matrix: Floats, orbitals: Floats, action: Floats) -> Floats:
-    """Change a symmetric matrix as little as it takes for its product with the orthonormal orbitals to be ``action``."""
+def _with_action(matrix: Floats, orbitals: Reals, action: Floats) -> Floats:
+    """Change a symmetric matrix just enough for its product with the orthonormal orbitals to be ``action``."""
     missing = action - matrix @ orbitals
     half = (missing - orbitals @ (orbitals.T @ missing) / 2) @ orbitals.T
     return matrix + half + half.T
@@ -194,7 +195,7 @@ def _with_action(matrix: Floats, orbitals: Floats, action: Floats) -> Floats:
 
 def _commutator(field: Floats, density: Floats) -> Floats:
     product = field.astype(np.float32) @ density.astype(np.float32)
-    return (product - product.transpose(0, 2, 1)).ravel()
+    return np.ravel(product - product.transpose(0, 2, 1)).astype(float)
 
 
 def _size(error: Floats) -> float:
@@ -206,7 +207,7 @@ def _least_combination(errors: list[Floats]) -> Floats:
     stacked = np.array(errors, dtype=float)
     products = stacked @ stacked.T
     shares = np.linalg.solve(products + 1e-9 * np.diag(products.diagonal()), np.ones(len(errors)))
-    return shares / shares.sum()
+    return np.asarray(shares / shares.sum(), float)
 
 
 def _parts(level: DftLevel) -> tuple[str, str]:

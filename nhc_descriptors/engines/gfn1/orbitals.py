@@ -48,7 +48,6 @@ class Orbitals:
         self._sizes, self._occupied = np.diff(first_orbital), occupied
         self._vectors: Floats | None = None
         self._charges, self._is_stale = np.zeros(len(neutral)), False
-        self.turns = self.diagonalisations = 0
 
     def solve(self, overlap: Floats, hamiltonian: Floats, coulomb: Floats, tolerance: float) -> Solved:
         """Iterate until the energy is expected to fall by less than ``tolerance``."""
@@ -78,14 +77,13 @@ class Orbitals:
     def _carry_over(self, vectors: Floats) -> None:
         """Make the orbitals orthonormal in the new overlap. The occupied ones come first, and keep their space."""
         projected = self._overlap @ vectors
-        root, failed = spotrf(vectors.T @ projected, lower=True, overwrite_a=True)
+        root, failed = spotrf(np.asarray(vectors.T @ projected, _SINGLE), lower=True, overwrite_a=True)
         if failed:
             raise NoClosedShellError("the atoms are so close that their orbitals are not independent")
         #: The orbitals, and below them their products with the overlap.
         self._basis = np.vstack([vectors, projected]) @ strtri(root, lower=True, overwrite_c=True)[0].T
 
     def _diagonalise(self) -> None:
-        self.diagonalisations += 1
         vectors = self._basis[: len(self._overlap)]
         potentials = _potentials(*self._layout[::3], self._coulomb, self._charges)[0]
         fock = vectors.T @ (_fock(self._layout[1], self._hamiltonian, self._overlap, potentials) @ vectors)
@@ -132,9 +130,9 @@ class Orbitals:
         size, count, starts = len(self._overlap), self._occupied, self._layout[1]
         occupied, empty = np.ascontiguousarray(self._basis[:, :count]), np.ascontiguousarray(self._basis[:, count:])
         swapped, mixer = np.roll(occupied, size, axis=0), _Mixer()
-        mixing, filled, dual = np.zeros((size - count, count), _SINGLE), occupied, occupied[:size]
+        mixing: Any = np.zeros((size - count, count), _SINGLE)
+        filled, dual = occupied, occupied[:size]
         for turn in range(_MOST_TURNS):
-            self.turns += 1
             potentials = _electrostatics(*self._layout, self._coulomb, dual, filled[size:], 2.0)[1]
             fock = _fock(starts, self._hamiltonian, self._overlap, potentials)
             pushed = fock @ dual
@@ -180,10 +178,12 @@ class _Mixer:
         count = len(self._steps)
         self._products[count - 1, :count] = [np.vdot(step, other) for other in self._steps]
         self._products[count - 1, count - 1] *= 1.0001
-        _, shares, failed = dposv(self._products[:count, :count], np.ones(count), lower=True)
+        _, shares, failed = dposv(self._products[:count, :count], np.ones((count, 1)), lower=True)
         if failed or count == 1:
             return self._ends[-1]
-        found: Any = sum(share * end for share, end in zip((shares / shares.sum()).tolist(), self._ends, strict=True))
+        found: Any = sum(
+            share * end for share, end in zip((shares[:, 0] / shares.sum()).tolist(), self._ends, strict=True)
+        )
         return found
 
 
@@ -206,7 +206,7 @@ def _potentials(first_shell: Ints, third_order: Floats, coulomb: Floats, charges
         energy += third_order[atom] * charge**3 / 3
         for shell in range(first_shell[atom], first_shell[atom + 1]):
             potentials[shell] += third_order[atom] * charge**2
-    return potentials, energy
+    return potentials, float(energy)
 
 
 @njit(cache=True, fastmath=True)

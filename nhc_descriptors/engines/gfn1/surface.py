@@ -24,7 +24,7 @@ class Gfn1:
         pairs, odd = divmod(round(neutral.sum()) - charge, 2)
         if odd or not 0 < pairs < self._parameters.first_orbital[-1]:
             raise NoClosedShellError("the electrons are odd in number, or leave no orbital empty")
-        self.orbitals = Orbitals(
+        self._orbitals = Orbitals(
             self._parameters.first_shell, self._parameters.first_orbital, neutral, third_order, pairs
         )
         self._damping = RationalDampingParam(**published()["dispersion"]["d3"])
@@ -35,7 +35,7 @@ class Gfn1:
         p = self._parameters
         repulsion, levels, pushes, counting = pair_terms(p, x)
         overlap, hamiltonian, coulomb = matrices(p, x, levels)
-        solved = self.orbitals.solve(overlap, hamiltonian, coulomb, tolerance)
+        solved = self._orbitals.solve(overlap, hamiltonian, coulomb, tolerance)
         gradient, by_level = electronic_gradient(
             p, x, levels, solved.potentials, overlap, solved.density, solved.weighted
         )

@@ -43,7 +43,7 @@ class PairSearch:
         chosen = {"specific": winners.pairs[:-1], "agnostic": winners.pairs[[-1] * len(transforms)]}
         fits = {}
         for name, pairs in chosen.items():
-            equations, left_out = zip(*map(self._equation, pairs, t.T, transforms), strict=True)
+            equations, left_out = zip(*map(self._equation, pairs, t.T, transforms, strict=True), strict=True)
             fits[name] = PairFit(list(equations)), np.column_stack(left_out)
         return fits
 

@@ -11,7 +11,7 @@ from concurrent.futures import CancelledError
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import Client, KilledWorker
 
@@ -20,8 +20,6 @@ from nhc_descriptors.structures.species import with_species
 from nhc_descriptors.study.installed import needed_versions
 from nhc_descriptors.study.workers import Workers, first_cause
 from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, METHOD_VERSION, Workflow
-
-T = TypeVar("T")
 
 _CONNECT_SECONDS = 15
 _log = logging.getLogger(__name__)
@@ -36,7 +34,7 @@ class DaskPool:
     async def capacity(self) -> int:
         return max(1, sum((await self._client.nthreads()).values()))
 
-    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         # Pickled here, since Dask would search every argument for tasks of its own.
         job, key = pickle.dumps((function, *arguments)), f"nhc-{uuid.uuid4().hex}"
         future = None
@@ -45,7 +43,7 @@ class DaskPool:
             result: T = await future
         except KilledWorker:
             raise CalculationError("each cluster worker that tried it died; give them more memory or time") from None
-        except (NhcError, OSError):
+        except NhcError, OSError:
             raise
         except CancelledError:
             raise ConnectionError("the scheduler is gone; what was finished is kept, so run again") from None
