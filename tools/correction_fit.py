@@ -14,7 +14,7 @@ from nhc_descriptors.engines.correction import Terms
 from nhc_descriptors.engines.internals import Skeleton
 
 #: How large each kind of term is expected to be, in kcal/mol. The ridge pulls it to zero on this scale.
-SCALES = {"bond": 30.0, "angle": 20.0, "straight": 20.0, "torsion": 2.0, "close": 20.0, "wide": 0.5}
+SCALES = {"bond": 30.0, "angle": 20.0, "straight": 20.0, "torsion": 2.0, "close": 20.0, "touching": 1.0, "wide": 0.5}
 SOFTEST = 4e-3  # hartree/bohr²; without it, the DFT grid's noise along the softest motions would rule the fit
 _FOLDS = 8
 _HEADER = """\
@@ -23,7 +23,7 @@ _HEADER = """\
 #   bond             the bond's length in Å, so a negative one lengthens the bond
 #   angle, straight  the angle's cosine, so a positive one opens the angle
 #   torsion          the cosine of twice the torsion between flat atoms, and else of three times it
-#   close, wide      a smooth step that falls from 1 to 0 with the distance, so a positive one repels
+#   close, touching and wide: a smooth step that falls from 1 to 0 with the distance, so a positive one repels
 # A digit after an element counts its neighbours, and (M) marks an atom on a metal.
 """
 

@@ -25,9 +25,9 @@ from nhc_descriptors.structures.building import build_structure, force_field
 from nhc_descriptors.structures.species import all_species, with_species
 
 #: The paper ranks conformers in def2-TZVP. It takes bond lengths and angles from def2-SVP, and so do we.
-RANKING_TERMS = ("torsion", "close", "wide")
-#: How much energies count against forces. The search only has to rank, and its forces are far off in any case.
-LEVEL_WEIGHT, SEARCH_WEIGHT = 0.4, 2.0
+RANKING_TERMS = ("torsion", "close", "touching", "wide")
+#: How much energies count against forces, as chosen by cross-validation among the fitted ligands.
+ENERGY_WEIGHT = 2.0
 
 
 def level_strengths() -> dict[str, float]:
@@ -36,10 +36,8 @@ def level_strengths() -> dict[str, float]:
     samples = [sample(each, *surface_of("gfn1", each.geometry, each.bonds, True)(flat(each))) for each in small]
     twins = {each.geometry.positions.tobytes(): each for each in small}
     pairs = [(each, twins[each.geometry.positions.tobytes()]) for each in points("fit", "def2-TZVP")]
-    to_small = reported("GFN1-xTB to def2-SVP", samples, LEVEL_WEIGHT)
-    to_large = reported(
-        "def2-SVP to def2-TZVP", [sample(large, twin.energy, twin.gradient) for large, twin in pairs], LEVEL_WEIGHT
-    )
+    to_small = reported("GFN1-xTB to def2-SVP", samples)
+    to_large = reported("def2-SVP to def2-TZVP", [sample(large, twin.energy, twin.gradient) for large, twin in pairs])
     return {name: value + to_large.get(name, 0.0) * name.startswith(RANKING_TERMS) for name, value in to_small.items()}
 
 
@@ -60,14 +58,14 @@ def flat(point: Point) -> np.ndarray:
     return point.geometry.positions.ravel() / BOHR
 
 
-def reported(title: str, samples: list[Sample], energy_weight: float) -> dict[str, float]:
+def reported(title: str, samples: list[Sample]) -> dict[str, float]:
     print(f"{title}, {len(samples)} points. Mean errors of relative energies in kcal/mol, with ligands left out:")
     own = [each.point for each in samples]
     before = relative_errors(own, np.array([each.energy for each in samples]))
-    for species, errors in relative_errors(own, cross_validated(samples, energy_weight)[0]).items():
+    for species, errors in relative_errors(own, cross_validated(samples, ENERGY_WEIGHT)[0]).items():
         if errors:
             print(f"  {species}: {np.mean(before[species]):.2f} without the correction, {np.mean(errors):.2f} with it")
-    return fitted(samples, energy_weight)
+    return fitted(samples, ENERGY_WEIGHT)
 
 
 def write(name: str, title: str, strengths: dict[str, float]) -> None:
@@ -80,5 +78,5 @@ if __name__ == "__main__":
         write(CORRECTED, "The correction that takes GFN1-xTB to TPSS-D3.", level_strengths())
     if "search" in wanted:
         with with_species([AU_CL]):
-            strengths = reported("GFN-FF to the default level", [*search_samples()], SEARCH_WEIGHT)
+            strengths = reported("GFN-FF to the default level", [*search_samples()])
         write(SEARCH_CORRECTION, f"The correction that takes GFN-FF to {CORRECTED}, for the search.", strengths)

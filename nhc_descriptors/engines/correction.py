@@ -24,7 +24,7 @@ from nhc_descriptors.engines.internals import ANGLE, DISTANCE, TORSION, measure
 #: The contact radii in Å: Bondi's, and 1.9 for the metals.
 _RADII = {1: 1.2, 6: 1.7, 7: 1.55, 8: 1.52, 9: 1.47, 14: 2.1, 16: 1.8, 17: 1.75, 35: 1.85, 46: 1.9, 53: 1.98, 79: 1.9}
 #: Each contact term is a smooth step. These are its middle, from the sum of the radii, and its width, in Å.
-_STEPS = {"close": (-1.0, 0.3), "wide": (0.6, 0.55)}
+_STEPS = {"close": (-1.0, 0.3), "touching": (-0.2, 0.3), "wide": (0.6, 0.55)}
 _GROUPS = dict.fromkeys(("N", "O", "F"), "NOF") | dict.fromkeys(("S", "Cl", "Br", "I"), "SClBrI")
 _STRAIGHT = math.cos(math.radians(140))
 
