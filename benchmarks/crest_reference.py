@@ -9,12 +9,12 @@ import resource
 import sys
 from pathlib import Path
 
-from nhc_descriptors.conformers.ensembles import held_atoms
+from nhc_descriptors.conformers.outside import held_atoms
 from nhc_descriptors.core.files import folder_name
 from nhc_descriptors.core.structure_files import ensemble_frames, ensemble_text
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.crest import metadynamics
-from nhc_descriptors.engines.programs import program_version
+from nhc_descriptors.execution.programs import program_version
 from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.building import build_structure

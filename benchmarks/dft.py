@@ -3,7 +3,7 @@
 Usage: dft.py [LIGAND:SPECIES ...]. It prints the CPU time, and each method's anisotropy and solvation energy.
 """
 
-from nhc_descriptors.engines.native import compute_like_a_worker
+from nhc_descriptors.execution.native import compute_like_a_worker
 
 compute_like_a_worker()
 
@@ -16,8 +16,8 @@ from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.dft.calculations import single_points
 from nhc_descriptors.engines.dft.kohn_sham import pyscf_molecule
-from nhc_descriptors.study.jobs import properties
-from nhc_descriptors.study.workflow import load_workflow
+from nhc_descriptors.pipelines.compute.jobs import properties
+from nhc_descriptors.settings.workflow import load_workflow
 
 workflow = load_workflow("pyscf")
 for item in sys.argv[1:] or ["IMe:trans", "IMe:cis", "IMe^Cl:trans", "BzIMe:trans", "IMes:trans"]:

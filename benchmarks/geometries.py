@@ -11,7 +11,7 @@ Usage: geometries.py energies|bonds|crystals|relaxed|ensembles [LEVEL ...]
 The last three read ``../shared/data/structures``.
 """
 
-from nhc_descriptors.engines.native import compute_like_a_worker
+from nhc_descriptors.execution.native import compute_like_a_worker
 
 compute_like_a_worker()
 
@@ -41,12 +41,12 @@ from nhc_descriptors.sterics.buried_volume import buried_octants
 from nhc_descriptors.sterics.conventions import SAMBVCA
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.study.installed import needed_versions
+from nhc_descriptors.settings.versions import needed_versions
 from nhc_descriptors.study.manifest import Manifest
-from nhc_descriptors.study.pipeline import Pipeline
-from nhc_descriptors.study.store import Store
-from nhc_descriptors.study.workers import Workers, in_turns
-from nhc_descriptors.study.workflow import load_workflow
+from nhc_descriptors.pipelines.compute.pipeline import Pipeline
+from nhc_descriptors.execution.store import Store
+from nhc_descriptors.execution.workers import Workers, in_turns
+from nhc_descriptors.settings.workflow import load_workflow
 
 STRUCTURES = ROOT.parent / "shared" / "data" / "structures"
 TRANS, VOLUME = "Pd_trans_X2_L", "trans__vbur_sambvca__M2.00__boltz"

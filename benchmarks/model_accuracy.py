@@ -16,7 +16,7 @@ from nhc_descriptors.modelling.models.pruning import representatives
 from nhc_descriptors.modelling.models.scaling import Scaler
 from nhc_descriptors.modelling.models.search import loo_errors
 from nhc_descriptors.modelling.prediction import predict
-from nhc_descriptors.report.model_folder import model
+from nhc_descriptors.explore.modelling import model
 
 SCREENS = Path(__file__).parents[2] / "shared" / "data" / "yields"
 OUTER_FOLDS = 23

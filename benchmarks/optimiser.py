@@ -5,7 +5,7 @@ Usage: optimiser.py [gfn1|gfn2]. The default level costs what gfn1 does, but the
 
 import os
 
-from nhc_descriptors.engines.native import compute_like_a_worker
+from nhc_descriptors.execution.native import compute_like_a_worker
 
 os.environ["OMP_STACKSIZE"] = "1G"
 compute_like_a_worker()
@@ -22,7 +22,7 @@ from pathlib import Path
 import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
-from nhc_descriptors.study.jobs import optimise
+from nhc_descriptors.pipelines.compute.jobs import optimise
 
 LIGANDS = ["IiPr", "TPT", "IMes", "CAAC-Et2", "SIPr", "IPaul", "IHept"]
 LEVEL = (sys.argv[1:] or ["gfn1"])[0]

@@ -3,7 +3,7 @@
 CREST's runs are those that crest_reference.py has kept. Usage: search.py [LIGAND ...]. Linux only.
 """
 
-from nhc_descriptors.engines.native import compute_like_a_worker
+from nhc_descriptors.execution.native import compute_like_a_worker
 
 compute_like_a_worker()
 
@@ -22,7 +22,7 @@ from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.levels import CORRECTED
 from nhc_descriptors.structures.building import build_structure, force_field
 from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.study.jobs import optimise
+from nhc_descriptors.pipelines.compute.jobs import optimise
 
 
 def our_search(smiles):

@@ -3,7 +3,7 @@
 The CREST workflow takes from half an hour up, so its time is kept in crest/whole_job.json.
 """
 
-from nhc_descriptors.engines.native import compute_like_a_worker
+from nhc_descriptors.execution.native import compute_like_a_worker
 
 compute_like_a_worker()
 

@@ -21,24 +21,24 @@ from .modelling.fitting import ModelResult as ModelResult
 from .modelling.model_file import Model as Model
 from .modelling.reading.screens import read_screen as read_screen
 from .modelling.replicates import analyse_screen as analyse_screen
-from .parsers.level import Level as Level
+from .core.level import Level as Level
 from .parsers.record import Record as Record
-from .report.model_folder import model as model
+from .explore.modelling import model as model
 from .report.plots import draw_ligand as draw_ligand
 from .report.plots import plot_conformer_energies as plot_conformer_energies
 from .report.plots import plot_ligand_space as plot_ligand_space
 from .report.plots import plot_steric_map as plot_steric_map
 from .report.study_page import write_report as write_report
 from .sterics.measure import measure_sterics as measure_sterics
-from .study.costs import estimate as estimate
-from .study.doctor import doctor as doctor
+from .pipelines.compute.costs import estimate as estimate
+from .pipelines.doctor import doctor as doctor
 from .study.folder import Study as Study
 from .study.library import library as library
-from .study.outputs.parsing import parse as parse
-from .study.outputs.reading import read as read
-from .study.protocol.preparing import prepare as prepare
-from .study.running import run as run
-from .study.single_steps import build as build
-from .study.single_steps import search_conformers as search_conformers
+from .pipelines.collect.parsing import parse as parse
+from .pipelines.collect.reading import read as read
+from .pipelines.protocol.preparing import prepare as prepare
+from .pipelines.compute.running import run as run
+from .pipelines.compute.single_steps import build as build
+from .pipelines.compute.single_steps import search_conformers as search_conformers
 
 __version__: str

@@ -3,7 +3,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from nhc_descriptors.engines.native import compute_like_a_worker
+from nhc_descriptors.execution.native import compute_like_a_worker
 
 # Tests that call the engines directly get a worker's single thread and BLAS.
 compute_like_a_worker()

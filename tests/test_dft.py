@@ -18,12 +18,12 @@ from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.engines.dft import calculations, electrostatics
 from nhc_descriptors.engines.dft.calculations import optimised, single_points
 from nhc_descriptors.engines.dft.kohn_sham import KohnSham, pyscf_molecule
-from nhc_descriptors.engines.dft.natural import natural_charges
+from nhc_descriptors.populations.natural import natural_charges
 from nhc_descriptors.engines.levels import DftLevel
 from nhc_descriptors.parsers.discovery import find_sources
 from nhc_descriptors.parsers.sources import read_source
 from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.study import jobs
+from nhc_descriptors.pipelines.compute import jobs
 
 SV_P = {"H": gto.load("def2-svp", "H")[:2], "default": "def2-svp"}  # def-SV(P), up to neon
 

@@ -14,12 +14,12 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
 from nhc_descriptors.engines.gfn2 import Molecule
-from nhc_descriptors.engines.internals import Skeleton
+from nhc_descriptors.optimisation.internals import Skeleton
 from nhc_descriptors.engines.levels import GAS, XtbLevel
 from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.engines.xtb import cpcmx, optimise_with_xtb
 from nhc_descriptors.structures.building import force_field
-from nhc_descriptors.study.workflow import load_workflow
+from nhc_descriptors.settings.workflow import load_workflow
 
 
 @pytest.fixture

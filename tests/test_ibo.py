@@ -11,7 +11,7 @@ import nhc_descriptors as nhc
 from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.multipoles import at_centre_of_mass
 from nhc_descriptors.descriptors.table import describe
-from nhc_descriptors.engines.iao import Spin, Wavefunction, intrinsic_analysis
+from nhc_descriptors.populations.iao import Spin, Wavefunction, intrinsic_analysis
 from nhc_descriptors.parsers.discovery import find_sources
 from nhc_descriptors.parsers.sources import read_source
 from nhc_descriptors.parsers.turbomole.orbitals import load_wavefunction

@@ -14,19 +14,19 @@ from typer.testing import CliRunner
 
 import nhc_descriptors as nhc
 from nhc_descriptors.cli.app import app
-from nhc_descriptors.cli.output import write_table
+from nhc_descriptors.cli.printing import write_table
 from nhc_descriptors.core.files import check_not_input
 from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.structure_files import xyz_text
 from nhc_descriptors.engines.levels import GAS, DftLevel
 from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.study import jobs
+from nhc_descriptors.pipelines.compute import jobs
 from nhc_descriptors.study.manifest import Manifest, OwnEnsemble
-from nhc_descriptors.study.outputs.locations import as_stored, output_paths
-from nhc_descriptors.study.resuming import resumed_workflow
-from nhc_descriptors.study.store import Store
-from nhc_descriptors.study.workers import Workers
-from nhc_descriptors.study.workflow import load_workflow
+from nhc_descriptors.pipelines.collect.locations import as_stored, output_paths
+from nhc_descriptors.pipelines.resuming import resumed_workflow
+from nhc_descriptors.execution.store import Store
+from nhc_descriptors.execution.workers import Workers
+from nhc_descriptors.settings.workflow import load_workflow
 
 IME, IET = "CN1[C]N(C)C=C1", "CCN1[C]N(CC)C=C1"
 

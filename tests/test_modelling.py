@@ -24,7 +24,7 @@ from nhc_descriptors.modelling.models.encodings import parts
 from nhc_descriptors.modelling.models.ridge import ALPHAS
 from nhc_descriptors.modelling.prediction import predict
 from nhc_descriptors.modelling.reading.descriptor_tables import read_descriptors
-from nhc_descriptors.report.model_folder import model
+from nhc_descriptors.explore.modelling import model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXAMPLE = EXAMPLES / "model_descriptors.csv", EXAMPLES / "model_simulated_yields.csv"

@@ -6,10 +6,10 @@ from helpers import built, command, scrambled
 from test_programs import moved, with_long_dms_bond
 
 import nhc_descriptors as nhc
-from nhc_descriptors.conformers.ensembles import sorted_frames
+from nhc_descriptors.conformers.outside import sorted_frames
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
-from nhc_descriptors.study.jobs import own_starts
+from nhc_descriptors.pipelines.compute.jobs import own_starts
 
 
 def test_ensembles_in_any_atom_order_merge_to_the_table_of_a_search(study, tmp_path):

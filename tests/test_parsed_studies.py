@@ -17,7 +17,7 @@ from nhc_descriptors.parsers.discovery import find_sources
 from nhc_descriptors.parsers.record import Reading, Record
 from nhc_descriptors.parsers.sources import read_source
 from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.study.outputs.joining import Groups, join
+from nhc_descriptors.pipelines.collect.joining import Groups, join
 
 MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
 

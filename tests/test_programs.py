@@ -16,11 +16,11 @@ import pytest
 from helpers import KCAL, NHC, built, command
 
 import nhc_descriptors as nhc
-from nhc_descriptors.conformers.ensembles import crest_search, held_atoms
+from nhc_descriptors.conformers.outside import crest_search, held_atoms
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import xyz_text
 from nhc_descriptors.engines.crest import constraints
-from nhc_descriptors.engines.programs import log_holds, run_program
+from nhc_descriptors.execution.programs import log_holds, run_program
 from nhc_descriptors.engines.xtb import optimise_with_xtb
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.building import build_structure

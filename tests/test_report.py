@@ -8,7 +8,7 @@ import pandas as pd
 
 from nhc_descriptors.modelling.prediction import predict
 from nhc_descriptors.modelling.replicates import analyse_screen
-from nhc_descriptors.report.model_folder import model
+from nhc_descriptors.explore.modelling import model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 NAMES = {

@@ -18,9 +18,9 @@ from hypothesis import strategies as st
 import nhc_descriptors as nhc
 from nhc_descriptors.core.files import folder_name
 from nhc_descriptors.core.text import escaped, unescaped
-from nhc_descriptors.study import jobs
-from nhc_descriptors.study.workers import Workers
-from nhc_descriptors.study.workflow import load_workflow
+from nhc_descriptors.pipelines.compute import jobs
+from nhc_descriptors.execution.workers import Workers
+from nhc_descriptors.settings.workflow import load_workflow
 
 IME, SIME = "CN1[C]N(C)C=C1", "CN1[C]N(C)CC1"
 
@@ -70,7 +70,7 @@ def test_no_worker_outlives_its_driver(tmp_path, blow):
 def test_ctrl_c_works_after_rdkit_has_borrowed_the_signal():
     script = """
 import asyncio, os, threading, rdkit.Chem
-from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.execution.workers import Workers
 methane = rdkit.Chem.MolFromSmiles("C")
 methane.GetSubstructMatches(methane)
 threading.Timer(0.3, os.kill, (os.getpid(), 2)).start()

@@ -36,7 +36,7 @@ def test_every_column_is_explained(study):
 
 
 def test_a_study_stays_finished_when_the_method_moves_on(study, monkeypatch):
-    monkeypatch.setattr("nhc_descriptors.study.workflow.METHOD_VERSION", 99)
+    monkeypatch.setattr("nhc_descriptors.settings.workflow.METHOD_VERSION", 99)
     assert set(study.status()["state"]) == {"done"}
 
 

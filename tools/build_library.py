@@ -7,7 +7,7 @@ import sys
 import zipfile
 
 import nhc_descriptors as nhc
-from nhc_descriptors.cli.output import progress_bar
+from nhc_descriptors.cli.printing import progress_bar
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE, folder_name
 from nhc_descriptors.study.export import write_tables
 from nhc_descriptors.study.folder import TABLES

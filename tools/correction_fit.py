@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
 from nhc_descriptors.engines.correction import Terms
-from nhc_descriptors.engines.internals import Skeleton
+from nhc_descriptors.optimisation.internals import Skeleton
 
 #: How large each kind of term is expected to be, in kcal/mol. The ridge pulls it to zero on this scale.
 SCALES = {"bond": 30.0, "angle": 20.0, "straight": 20.0, "torsion": 2.0, "close": 20.0, "touching": 1.0, "wide": 0.5}

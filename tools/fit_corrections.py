@@ -4,7 +4,7 @@ Usage: fit_corrections.py [level] [search]. The default level is fitted to the D
 search's force field is then fitted to that level, in minutes. No ligand that is set aside for tests enters either.
 """
 
-from nhc_descriptors.engines.native import compute_like_a_worker
+from nhc_descriptors.execution.native import compute_like_a_worker
 
 compute_like_a_worker()
 

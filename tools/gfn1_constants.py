@@ -14,7 +14,7 @@ from tblite.interface import Calculator
 
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
 from nhc_descriptors.engines.gfn1.parameters import HEAVIEST, element, published
-from nhc_descriptors.engines.programs import run_program
+from nhc_descriptors.execution.programs import run_program
 
 CARBON = element(6)
 GENERAL = published()["hamiltonian"]["xtb"]

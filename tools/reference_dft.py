@@ -10,7 +10,7 @@ Usage: reference_dft.py fit|basis|test|minima [LIGAND ...]
 Geometries that are already there are skipped, so this can be stopped and run again. Several runs share the work.
 """
 
-from nhc_descriptors.engines.native import compute_like_a_worker
+from nhc_descriptors.execution.native import compute_like_a_worker
 
 compute_like_a_worker()
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import nhc_descriptors as nhc
-from nhc_descriptors.cli import exploring, modelling, outputs, sterics
+from nhc_descriptors.cli import exploring, modelling, parsing, sterics
 from nhc_descriptors.cli.options import (
     LIGAND_HELP,
     AsJson,
@@ -20,7 +20,7 @@ from nhc_descriptors.cli.options import (
     WorkflowName,
     assignments,
 )
-from nhc_descriptors.cli.output import progress_bar, report, say, show_study, show_table
+from nhc_descriptors.cli.printing import progress_bar, report, say, show_study, show_table
 from nhc_descriptors.core.errors import InputError, NhcError
 from nhc_descriptors.core.text import counted
 
@@ -33,7 +33,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.add_typer(sterics.app)
-app.add_typer(outputs.app)
+app.add_typer(parsing.app)
 app.add_typer(modelling.app)
 app.add_typer(exploring.app)
 

@@ -7,7 +7,7 @@ import typer
 
 import nhc_descriptors as nhc
 from nhc_descriptors.cli.options import CsvFile, Jobs, Level, Using
-from nhc_descriptors.cli.output import progress_bar, say, show_study, write_table
+from nhc_descriptors.cli.printing import progress_bar, say, show_study, write_table
 from nhc_descriptors.core.text import counted
 
 app = typer.Typer()

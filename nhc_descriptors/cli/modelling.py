@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nhc_descriptors.cli.options import CsvFile, Jobs, Level, Using
-from nhc_descriptors.cli.output import say, show_table, write_table
+from nhc_descriptors.cli.printing import say, show_table, write_table
 
 app = typer.Typer()
 

@@ -8,7 +8,7 @@ import typer
 
 import nhc_descriptors as nhc
 from nhc_descriptors.cli.options import AsJson, assignments, atom_names
-from nhc_descriptors.cli.output import show_table
+from nhc_descriptors.cli.printing import show_table
 
 app = typer.Typer()
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from itertools import combinations
 
-from nhc_descriptors.descriptors.columns import look_up
+from nhc_descriptors.descriptors.definitions import look_up
 from nhc_descriptors.descriptors.ensemble import AVERAGES, Ensemble
 from nhc_descriptors.descriptors.quantities import Values
 

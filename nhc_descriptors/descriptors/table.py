@@ -11,7 +11,7 @@ from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.plugins import load_plugin
 from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation
-from nhc_descriptors.descriptors.columns import look_up
+from nhc_descriptors.descriptors.definitions import look_up
 from nhc_descriptors.descriptors.delta import deltas
 from nhc_descriptors.descriptors.ensemble import Ensemble
 from nhc_descriptors.descriptors.quantities import Sample, Values

@@ -19,7 +19,7 @@ from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import IS_METAL, Neighbours, distant_pairs, neighbour_lists, ring_size
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
-from nhc_descriptors.engines.internals import ANGLE, DISTANCE, TORSION, measure
+from nhc_descriptors.optimisation.internals import ANGLE, DISTANCE, TORSION, measure
 
 #: The contact radii in Å: Bondi's, and 1.9 for the metals.
 _RADII = {1: 1.2, 6: 1.7, 7: 1.55, 8: 1.52, 9: 1.47, 14: 2.1, 16: 1.8, 17: 1.75, 35: 1.85, 46: 1.9, 53: 1.98, 79: 1.9}

@@ -9,7 +9,7 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import CalculationError, InputError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
-from nhc_descriptors.engines.programs import locate, log_holds, program_version, run_program
+from nhc_descriptors.execution.programs import locate, log_holds, program_version, run_program
 
 _FORCE_CONSTANT = 0.5  # hartree/bohr², on every distance among the held atoms
 

@@ -14,9 +14,9 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.core.vectors import superposed
 from nhc_descriptors.engines.correction import Terms, fitted_strengths
-from nhc_descriptors.engines.internals import Internals, Skeleton
+from nhc_descriptors.optimisation.internals import Internals, Skeleton
 from nhc_descriptors.engines.levels import SEARCH_CORRECTION
-from nhc_descriptors.engines.optimiser import Point, descend
+from nhc_descriptors.optimisation.descent import Point, descend
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from nhc_descriptors.engines.gfn1.orbitals import NoClosedShellError
 from nhc_descriptors.engines.gfn1.surface import Gfn1
 from nhc_descriptors.engines.gfn2 import converged
 from nhc_descriptors.engines.levels import CORRECTED, GeometryLevel
-from nhc_descriptors.engines.optimiser import Surface, descend
+from nhc_descriptors.optimisation.descent import Surface, descend
 
 _MAX_STEPS = 400
 _CONVERGED_GAIN = 5e-7  # hartree

@@ -9,7 +9,7 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
-from nhc_descriptors.engines.programs import log_holds, run_program
+from nhc_descriptors.execution.programs import log_holds, run_program
 
 _NEUTRAL = ["start.xyz", "--chrg", "0", "--uhf", "0"]
 

@@ -17,7 +17,7 @@ from nhc_descriptors.study.finished_rows import finished_rows
 from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.library import library
 from nhc_descriptors.study.results import Progress
-from nhc_descriptors.study.running import run
+from nhc_descriptors.pipelines.compute.running import run
 
 
 def descriptors_of(

@@ -10,9 +10,9 @@ from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.parsers import logs
 from nhc_descriptors.parsers.cclib_logs import GaussianData
-from nhc_descriptors.parsers.level import Level, continuum
+from nhc_descriptors.core.level import Level, continuum
 from nhc_descriptors.parsers.populations import natural_charges
-from nhc_descriptors.parsers.record import Reading, Record, Refused, same_structure
+from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput, same_structure
 from nhc_descriptors.parsers.text import REAL, by_atom, line_after, optional, value_after
 
 _SCF = "SCF Done:"
@@ -43,7 +43,7 @@ def read_gaussian(path: str, text: str) -> Reading:
         try:
             record = _read_step(path, step, version)
         except OutputError as error:
-            refused.append(Refused(path, str(error), _geometry_if_any(step)))
+            refused.append(UnusableOutput(path, str(error), _geometry_if_any(step)))
             continue
         if records and _continues(record, records[-1]):
             records[-1] = record.completed_by(records[-1])
@@ -52,7 +52,7 @@ def read_gaussian(path: str, text: str) -> Reading:
             starts.append(_geometry_if_any(step[: step.find(_SCF)]))
     if not steps or re.search(r"Link1:|Entering Link|^ #|Error termination", rest, re.MULTILINE):
         cause = next((cause for mark, cause in _FAILURES if mark in rest), "Gaussian was cut off, or is still running")
-        refused.append(Refused(path, cause, _geometry_if_any(rest) or (records[-1].geometry if records else None)))
+        refused.append(UnusableOutput(path, cause, _geometry_if_any(rest) or (records[-1].geometry if records else None)))
     return Reading(logs.with_superseded(records, starts), refused)
 
 

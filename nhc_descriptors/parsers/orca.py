@@ -14,7 +14,7 @@ from nhc_descriptors.parsers import logs
 from nhc_descriptors.parsers.logs import readable
 from nhc_descriptors.parsers.orca_level import orca_level
 from nhc_descriptors.parsers.populations import natural_charges
-from nhc_descriptors.parsers.record import Reading, Record, Refused
+from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput
 from nhc_descriptors.parsers.text import (
     REAL,
     by_atom,
@@ -59,7 +59,7 @@ def read_orca(path: str, text: str) -> Reading:
             records.append(_record(path, version, job, [own] if own else inputs[n::-1], job if own else head))
             starts.append(_geometry_if_any(job, last=False))
         except OutputError as error:
-            refused.append(Refused(path, str(error), _geometry_if_any(job)))
+            refused.append(UnusableOutput(path, str(error), _geometry_if_any(job)))
     return Reading(logs.with_superseded(records, starts), refused)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.files import digest
-from nhc_descriptors.parsers.level import Level, continuum
+from nhc_descriptors.core.level import Level, continuum
 from nhc_descriptors.parsers.text import line_after, section, value_after
 
 _FUNCTIONAL = re.compile(

@@ -7,7 +7,7 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.parsers.level import Level
+from nhc_descriptors.core.level import Level
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def _is_absent(value: object) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Refused:
+class UnusableOutput:
     """An output that gives no numbers. A ``stale`` one is no failure: a newer job has taken its place."""
 
     path: str
@@ -126,7 +126,7 @@ class Reading:
     """All that some files gave."""
 
     records: list[Record] = field(default_factory=list)
-    refused: list[Refused] = field(default_factory=list)
+    refused: list[UnusableOutput] = field(default_factory=list)
 
     def __add__(self, other: "Reading") -> "Reading":
         return Reading(self.records + other.records, self.refused + other.refused)

@@ -16,7 +16,7 @@ from nhc_descriptors.parsers.crest import ENSEMBLE_NAME, read_crest
 from nhc_descriptors.parsers.discovery import Source, plain_name
 from nhc_descriptors.parsers.gaussian import read_gaussian
 from nhc_descriptors.parsers.orca import read_orca
-from nhc_descriptors.parsers.record import Reading, Record, Refused
+from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput
 from nhc_descriptors.parsers.text import opened, read_output, value_after
 from nhc_descriptors.parsers.turbomole.data_groups import read_cosmo_file
 from nhc_descriptors.parsers.turbomole.job import DATA_FILES, read_job
@@ -58,7 +58,7 @@ def read_source(source: Source) -> Reading:
         try:
             kind, text = _recognised(path, plain_name(name), source.named)
         except OutputError as error:
-            reading.refused.append(Refused(path, str(error)))
+            reading.refused.append(UnusableOutput(path, str(error)))
             continue
         if kind in _LOG_READERS:  # at once, since a pile of logs may not fit in memory
             reading += _guarded(path, partial(_LOG_READERS[kind], path, text))
@@ -107,9 +107,9 @@ def _guarded(path: str, read: Callable[[], Reading | Record | Iterable[Record]])
         found = read()
         return found if isinstance(found, Reading) else Reading(as_list(found))
     except OutputError as error:
-        return Reading([], [Refused(path, str(error))])
+        return Reading([], [UnusableOutput(path, str(error))])
     except (ValueError, IndexError, KeyError, AttributeError, OverflowError) as error:
-        return Reading([], [Refused(path, f"its layout is not understood ({type(error).__name__}: {error})")])
+        return Reading([], [UnusableOutput(path, f"its layout is not understood ({type(error).__name__}: {error})")])
 
 
 def _turbomole(source: Source, kinds: dict[str, Texts]) -> Reading:
@@ -159,7 +159,7 @@ def _cosmotherm(kinds: dict[str, Texts]) -> Reading:
             try:
                 job.read_tables(kinds["table"][path])
             except OutputError as error:
-                refused.append(Refused(path, str(error)))
+                refused.append(UnusableOutput(path, str(error)))
         return Reading(job.records(paths[0]), refused)
 
     outputs = {stem(path) for path in kinds["cosmotherm"]}
@@ -168,17 +168,17 @@ def _cosmotherm(kinds: dict[str, Texts]) -> Reading:
     return sum((_guarded(paths[0], partial(read, paths)) for paths in jobs), Reading())
 
 
-def _nothing_found(source: Source, kinds: dict[str, Texts]) -> list[Refused]:
+def _nothing_found(source: Source, kinds: dict[str, Texts]) -> list[UnusableOutput]:
     """Error messages count only where there is no result, since old ones lie beside good jobs."""
     refused = []
     for path, text in kinds["stub"].items():
         stub = _STUB.search(text)
-        refused.append(Refused(path, f"{stub and (stub[1] or stub[2])} ended abnormally, or never ran to a result"))
-    refused += [Refused(path, "CREST's log is here, but not its crest_conformers.xyz") for path in kinds["crest_log"]]
+        refused.append(UnusableOutput(path, f"{stub and (stub[1] or stub[2])} ended abnormally, or never ran to a result"))
+    refused += [UnusableOutput(path, "CREST's log is here, but not its crest_conformers.xyz") for path in kinds["crest_log"]]
     if source.named and not refused:
         path = str(Path(source.folder, source.files[0][0]))
         cause = "holds no result of TURBOMOLE, COSMOtherm, Gaussian, ORCA, xtb or CREST"
         if plain_name(path).endswith((".fchk", ".fch", ".chk")):
             cause = "a checkpoint file need not state its solvent or dispersion correction; give the job's log"
-        refused.append(Refused(path, cause))
+        refused.append(UnusableOutput(path, cause))
     return refused

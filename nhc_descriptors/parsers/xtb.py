@@ -14,8 +14,8 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import anisotropy, at_centre_of_mass
 from nhc_descriptors.core.structure_files import xyz_frames
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.parsers.level import Level
-from nhc_descriptors.parsers.record import Reading, Record, Refused
+from nhc_descriptors.core.level import Level
+from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput
 from nhc_descriptors.parsers.text import (
     REAL,
     by_atom,
@@ -53,7 +53,7 @@ def read_xtb(path: str, text: str) -> Reading:
     try:
         return Reading([_record(path, _with_continuation(path, text), geometry)])
     except OutputError as error:
-        return Reading([], [Refused(path, str(error), geometry or _input_structure(path, text))])
+        return Reading([], [UnusableOutput(path, str(error), geometry or _input_structure(path, text))])
 
 
 def _with_continuation(path: str, text: str) -> str:

@@ -25,7 +25,7 @@ from nhc_descriptors.report.page import data_address, render
 from nhc_descriptors.report.views import MAP_COLOURS, MAP_LEVELS, drawing, ligand_plane, poses
 from nhc_descriptors.structures.species import with_species
 from nhc_descriptors.study.folder import Study
-from nhc_descriptors.study.workers import Workers
+from nhc_descriptors.execution.workers import Workers
 
 MAX_LIGANDS = 5000
 _KEY_COLUMNS = {

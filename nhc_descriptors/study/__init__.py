@@ -1,1 +1,1 @@
-"""Workflow settings, scheduling and the study folder."""
+"""A study on disk: its folder, its manifest and its tables. Nothing here computes."""

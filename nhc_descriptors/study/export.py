@@ -69,7 +69,7 @@ def _bookkeeping(species: Iterable[str]) -> dict[str, str]:
 
 
 def _write_values(study: Study, manifest: Manifest, summaries: Mapping[Ligand, Summary]) -> None:
-    from nhc_descriptors.descriptors.columns import Explanation, explain
+    from nhc_descriptors.descriptors.definitions import Explanation, explain
 
     workflow, levels = manifest.workflow, manifest.levels
     samples = [*map(study.result, {summary.layout: ligand for ligand, summary in summaries.items()}.values())]

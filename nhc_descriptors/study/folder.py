@@ -30,8 +30,8 @@ from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.study.locking import exclusively
 from nhc_descriptors.study.manifest import FORMAT_VERSION, Manifest
 from nhc_descriptors.study.results import Failure, LigandResult, Summary
-from nhc_descriptors.study.store import json_codec
-from nhc_descriptors.study.workflow import Levels
+from nhc_descriptors.execution.store import json_codec
+from nhc_descriptors.settings.workflow import Levels
 
 if TYPE_CHECKING:
     import pandas as pd

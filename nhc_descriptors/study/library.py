@@ -8,7 +8,7 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE, PathLike, check_not_input, read_text, write_atomically
 from nhc_descriptors.study.folder import Study
-from nhc_descriptors.study.workflow import Workflow
+from nhc_descriptors.settings.workflow import Workflow
 
 
 def library(output: PathLike | None = None, *, geometries: PathLike | None = None) -> Study:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from nhc_descriptors.core.files import digest
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.study.results import Failure, Summary
-from nhc_descriptors.study.workflow import DEFINITIONS_VERSION, Levels, Workflow
+from nhc_descriptors.settings.workflow import DEFINITIONS_VERSION, Levels, Workflow
 
 #: Version 2 only adds optional entries, so a study of version 1 reads as it is.
 FORMAT_VERSION = 2

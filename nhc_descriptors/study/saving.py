@@ -11,7 +11,7 @@ from nhc_descriptors.study.earlier import keep_changed, keep_earlier
 from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.results import LigandResult, Summary
-from nhc_descriptors.study.store import json_codec
+from nhc_descriptors.execution.store import json_codec
 
 
 def save_ligand(

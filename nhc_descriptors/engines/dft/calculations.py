@@ -15,11 +15,11 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import at_centre_of_mass
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.engines.dft.kohn_sham import KohnSham, Solution
-from nhc_descriptors.engines.dft.natural import natural_charges
+from nhc_descriptors.populations.natural import natural_charges
 from nhc_descriptors.engines.force_field import ForceField
-from nhc_descriptors.engines.iao import Wavefunction, intrinsic_analysis
+from nhc_descriptors.populations.iao import Wavefunction, intrinsic_analysis
 from nhc_descriptors.engines.levels import DftLevel
-from nhc_descriptors.engines.optimiser import descend
+from nhc_descriptors.optimisation.descent import descend
 
 _SOURCE = f"pyscf {version('pyscf')}"
 _MAX_STEPS = 200

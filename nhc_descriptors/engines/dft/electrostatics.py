@@ -17,7 +17,7 @@ from nhc_descriptors.engines.dft.coulomb_integrals import (
     sources_of,
 )
 from nhc_descriptors.engines.dft.shells import Shells, harmonics, shells_of
-from nhc_descriptors.engines.programs import scratch_folder
+from nhc_descriptors.execution.programs import scratch_folder
 
 FITTING_BASIS = "def2-universal-jfit"
 _MOST_BYTES_IN_MEMORY = 1.5e9

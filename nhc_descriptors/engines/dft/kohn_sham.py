@@ -18,7 +18,7 @@ from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.engines.dft.core_potentials import core_gradient, core_matrix
 from nhc_descriptors.engines.dft.electrostatics import Cosmo, Coulomb, by_atom
 from nhc_descriptors.engines.dft.exchange_correlation import Filled, Grid
-from nhc_descriptors.engines.iao import Spin
+from nhc_descriptors.populations.iao import Spin
 from nhc_descriptors.engines.levels import DftLevel
 
 # Each is PySCF's level of a grid, and the faintest basis function that counts on it. As with TURBOMOLE's m grids, the

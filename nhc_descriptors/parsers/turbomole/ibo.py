@@ -10,7 +10,7 @@ from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Orbitals
 from nhc_descriptors.core.errors import CalculationError, OutputError
 from nhc_descriptors.core.multipoles import at_centre_of_mass
-from nhc_descriptors.engines.iao import intrinsic_analysis
+from nhc_descriptors.populations.iao import intrinsic_analysis
 from nhc_descriptors.parsers.record import Record
 from nhc_descriptors.parsers.turbomole.orbitals import load_wavefunction
 

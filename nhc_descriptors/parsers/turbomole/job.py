@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.parsers.level import Level
-from nhc_descriptors.parsers.record import Reading, Record, Refused, same_atoms, same_structure
+from nhc_descriptors.core.level import Level
+from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput, same_atoms, same_structure
 from nhc_descriptors.parsers.turbomole.data_groups import control_shieldings, group, read_coord, read_energies
 from nhc_descriptors.parsers.turbomole.results import read_run
 from nhc_descriptors.parsers.turbomole.runs import OPTIMISERS, SCF_PROGRAMS, Run, split_runs
@@ -33,8 +33,8 @@ class _Step:
     cause: str | None = None
     ends_optimisation: bool = False
 
-    def refusal(self, cause: str | None = None, stale: bool = False) -> Refused:
-        return Refused(self.run.path, cause or self.cause or "", self.geometry, stale, self.level)
+    def refusal(self, cause: str | None = None, stale: bool = False) -> UnusableOutput:
+        return UnusableOutput(self.run.path, cause or self.cause or "", self.geometry, stale, self.level)
 
     def has_energy(self, energy: float) -> bool:
         found = self.record.energy if self.record else None
@@ -61,14 +61,14 @@ def read_job(
     if cause := _broken_optimisation(names, unfinished):
         known = [step.geometry for step in current if step.geometry]
         causes = [step.cause for step in current if step.cause and step.run.is_scf and not step.ends_optimisation]
-        return Reading([], [Refused(folder, "; ".join([cause, *causes[-1:]]), coord or next(iter(known), None))])
+        return Reading([], [UnusableOutput(folder, "; ".join([cause, *causes[-1:]]), coord or next(iter(known), None))])
     if group(control, "cosmo") is not None and not any(step.run.is_scf for step in steps):
         for step in current:  # without its SCF's output, a property step may not show the continuum
             if step.record and step.level and not step.level.solvent:
                 step.record = replace(step.record, level=replace(step.level, solvent="cosmo"))
     reading = _assembled(current, energies)
     if unfinished and not reading.refused:
-        reading.refused.append(Refused(folder, f"{unfinished} did not finish ($actual step in control)", coord))
+        reading.refused.append(UnusableOutput(folder, f"{unfinished} did not finish ($actual step in control)", coord))
     if not any(step.run.program == "mpshift" for step in steps):
         _add_control_shieldings(reading.records, control_shieldings(folder, control, coord))
     # A .cosmo file repeats its SCF, and is also written by one that failed.
@@ -78,7 +78,7 @@ def read_job(
     )
     if not reading.records and not reading.refused and (steps or control):
         cause = "its outputs are all of an earlier geometry" if stale else "the job has no SCF output; has it run?"
-        reading.refused.append(Refused(folder, cause, coord))
+        reading.refused.append(UnusableOutput(folder, cause, coord))
     return reading + Reading([], stale)
 
 
@@ -126,7 +126,7 @@ def _step(run: Run) -> _Step:
 
 def _without_stale(
     steps: list[_Step], coord: Geometry | None, energies: list[float]
-) -> tuple[list[_Step], list[Refused]]:
+) -> tuple[list[_Step], list[UnusableOutput]]:
     """The folder's present geometry is that of its coord, or else of its last energy, or of its one optimisation."""
     by_energy = [step.geometry for step in steps if energies and step.has_energy(energies[-1])]
     present = coord or next(iter(by_energy), None)

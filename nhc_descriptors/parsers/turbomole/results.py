@@ -12,7 +12,7 @@ from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import anisotropy, at_centre_of_mass
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KJ
-from nhc_descriptors.parsers.level import Level
+from nhc_descriptors.core.level import Level
 from nhc_descriptors.parsers.populations import natural_charges
 from nhc_descriptors.parsers.record import Cavity, Record
 from nhc_descriptors.parsers.text import (

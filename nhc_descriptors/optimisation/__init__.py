@@ -1,0 +1,1 @@
+"""The one optimisation loop, and the internal coordinates that it steps in."""

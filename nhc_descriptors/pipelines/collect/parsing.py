@@ -1,0 +1,100 @@
+"""A study from existing output: the call behind ``nhc parse``."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import PathLike, as_list
+from nhc_descriptors.ligands.sources import LigandSources, resolve_some
+from nhc_descriptors.parsers.discovery import Source, find_sources
+from nhc_descriptors.structures.species import with_species
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.settings.versions import is_late, library_versions, plugin_versions
+from nhc_descriptors.study.manifest import Manifest, Parsed
+from nhc_descriptors.pipelines.collect.locations import as_stored, output_paths
+from nhc_descriptors.pipelines.collect.tabulating import tabulate
+from nhc_descriptors.study.results import Failure, Progress
+from nhc_descriptors.pipelines.resuming import name_changed_settings, resumed_workflow, stored_manifest
+from nhc_descriptors.execution.workers import Workers
+from nhc_descriptors.settings.workflow import Workflow
+
+#: A table of this name in a tree names its ligands. `prepare` writes one.
+NAMES_FILE = "nhc_ligands.csv"
+
+
+def parse(
+    folders: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    ligands: LigandSources = (),
+    level: str | None = None,
+    ranking_level: str | None = None,
+    ibo: str | None = None,
+    workflow: PathLike | Workflow | None = None,
+    settings: Mapping[str, object] | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Study:
+    """Make a study in ``output`` of all the outputs below ``folders``. ``ligands`` gives names to their structures.
+
+    An existing study keeps its folders and choices, and reads only the files that have changed. A ligand whose
+    outputs are gone is listed as failed, and the tables that hold its row are kept in ``earlier``.
+    """
+    study = Study(Path(output).absolute())
+    given_folders = as_list(folders)
+    stored = stored_manifest(study, may_start_again=bool(given_folders))
+    if stored and not stored.parsed:
+        raise InputError(f"{output}: holds the results of `nhc run`, which these would replace; choose another folder")
+    earlier = stored.parsed if stored and stored.parsed else Parsed()
+    paths, here = output_paths(study, earlier, given_folders), study.path.resolve()
+    if not paths:
+        raise InputError("no folder of outputs was given")
+    if not stored and here in paths:
+        raise InputError(f"{study.path}: is a folder of outputs, which is never written to; give the study its own")
+    sources = find_sources(paths, skipped=[] if here in paths else [here])
+    names, refusals = earlier.names, []
+    for tables in (_name_tables(sources), ligands):  # each renames what came before
+        given, refused = resolve_some(tables, may_be_empty=True)
+        taken = {text for each in given for text in (each.smiles, each.name.casefold())}
+        names = [each for each in names if not taken & {each.smiles, each.name.casefold()}] + given
+        refusals += refused
+    try:
+        wanted = Parsed(
+            folders=[as_stored(path, study) for path in paths],
+            location=str(here),
+            names=names,
+            level=earlier.level if level is None else level,
+            preferred_level=earlier.preferred_level,
+            ranking_level=earlier.ranking_level if ranking_level is None else ranking_level,
+            ibo=ibo or earlier.ibo,  # type: ignore[arg-type]
+        )
+    except ValidationError:
+        raise InputError(f"IBO charges are computed at main, all or none of the levels, not {ibo!r}") from None
+    chosen = resumed_workflow(stored, workflow, settings)
+    manifest = Manifest.of(
+        chosen,
+        {name: found for name, found in (stored.programs if stored else {}).items() if not is_late(name)}
+        | library_versions()
+        | plugin_versions("descriptors", chosen.plugins.descriptors),
+        ligands=[],
+        refused=[*map(Failure.of_input, refusals)],
+        parsed=wanted,
+        ensembles=stored.ensembles if stored else [],
+    )
+    workers = Workers(jobs, chosen.limits.job_seconds)
+    # A study of the paper's workflow keeps the ligands whose jobs have not run yet.
+    expected = {ligand: [] for ligand in stored.ligands} if stored and stored.has_own_jobs else {}  # type: ignore[var-annotated]
+    with study.held(), with_species(chosen.species):
+        stored_manifest(study, may_start_again=True, repair=True)
+        if stored:
+            name_changed_settings(stored.workflow, chosen)
+        else:  # so that an interrupted first attempt can be resumed
+            study.save_manifest(manifest.model_copy(update={"parsed": Parsed()}))
+        workers.drive(tabulate(study, manifest, sources, workers, progress, expected))
+    return study
+
+
+def _name_tables(sources: list[Source]) -> list[Path]:
+    return [Path(source.folder, name) for source in sources for name, _, _ in source.files if name == NAMES_FILE]

@@ -1,0 +1,1 @@
+"""Computing a study from its ligands: the calls behind ``nhc run``, ``build``, ``conformers`` and ``estimate``."""

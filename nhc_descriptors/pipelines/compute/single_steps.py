@@ -1,0 +1,122 @@
+"""Building and searching on their own: the calls behind ``nhc build`` and ``nhc conformers``."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ase import Atoms
+
+from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.errors import InputError, NhcError
+from nhc_descriptors.core.files import PathLike, as_list, check_not_input, folder_name, write_atomically
+from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.own_files import OwnFiles
+from nhc_descriptors.core.structure_files import NON_XYZ_SUFFIXES, ensemble_text, xyz_text
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.ligands.sources import LigandSource, LigandSources, resolve_one, resolve_some
+from nhc_descriptors.structures.species import Species, all_species, with_species
+from nhc_descriptors.settings.versions import extra_version, needed_versions
+from nhc_descriptors.study.results import Failure
+from nhc_descriptors.execution.workers import Workers
+from nhc_descriptors.settings.workflow import Workflow, load_workflow
+
+
+class Built(NamedTuple):
+    """GFN-FF structures by ligand name and species, and what could not be built."""
+
+    structures: dict[str, dict[str, Atoms]]
+    failures: list[Failure]
+
+
+def build(
+    ligands: LigandSources,
+    output: PathLike | None = None,
+    *,
+    workflow: PathLike | Workflow | None = None,
+    settings: Mapping[str, object] | None = None,
+    jobs: int | None = None,
+) -> Built:
+    """Build every species of each ligand and, with ``output``, write ``output/<name>/<species>.xyz``.
+
+    A file there that the user has changed or put there is left as it is, and is listed among the failures.
+    """
+    sources = as_list(ligands)
+    found, refusals = resolve_some(sources)
+    chosen = load_workflow(workflow, settings)
+    if chosen.search.builder == "aarontools":
+        extra_version("AaronTools")
+    workers = Workers(jobs, chosen.limits.job_seconds)
+    work = [(ligand, name) for ligand in found for name in chosen.species_names]
+    paths = {(ligand, name): Path(output or "", folder_name(ligand.name), f"{name}.xyz") for ligand, name in work}
+    written = None if output is None else OwnFiles(Path(output), "build")
+    check_not_input(paths.values() if written else [], sources)
+
+    async def one(ligand: Ligand, name: str) -> Geometry | Failure:
+        species = all_species()[name]
+        try:
+            geometry = await workers.call(_built_geometry, ligand.smiles, species, chosen.seed, chosen.search.builder)
+            if written:
+                written.write(paths[ligand, name], xyz_text([(geometry, f"{species.formula}, GFN-FF")]))
+        except NhcError as error:
+            return Failure(ligand.name, species.name, "build", "failed", str(error))
+        return geometry
+
+    async def everything() -> list[Geometry | Failure]:
+        return await asyncio.gather(*(one(*item) for item in work))
+
+    built = Built({}, [*map(Failure.of_input, refusals)])
+    with with_species(chosen.species):
+        outcomes = workers.drive(everything())
+    for (ligand, name), outcome in zip(work, outcomes, strict=True):
+        if isinstance(outcome, Failure):
+            built.failures.append(outcome)
+        else:
+            built.structures.setdefault(ligand.name, {})[name] = outcome.to_atoms()
+    return built
+
+
+def search_conformers(
+    ligand: LigandSource,
+    species: str = "trans",
+    output: PathLike | None = None,
+    *,
+    workflow: PathLike | Workflow | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> list[Atoms]:
+    """One species' GFN-FF conformers, lowest first, each with ``info["energy_hartree"]``.
+
+    With ``output``, they are also written there in CREST's layout.
+    """
+    found, chosen = resolve_one(ligand), load_workflow(workflow, settings)
+    species = chosen.named(species)
+    if output is not None and (Path(output).is_dir() or Path(output).suffix.lower() in NON_XYZ_SUFFIXES):
+        raise InputError(f"{output}: the conformers go in one XYZ file; give a name such as conformers.xyz")
+    check_not_input([Path(output)] if output else [], [ligand, workflow])
+    workers = Workers(1, chosen.limits.job_seconds)
+    needed_versions(chosen)
+    try:
+        with with_species(chosen.species):
+            conformers = workers.drive(workers.call(_searched, found.smiles, all_species()[species], chosen))
+    except NhcError as error:
+        raise type(error)(f"{found.name}, {species}: {error}") from error
+    if output is not None:
+        write_atomically(Path(output), ensemble_text(conformers))
+    return [
+        Atoms(each.geometry.numbers, each.geometry.positions, info={"energy_hartree": each.energy})
+        for each in conformers
+    ]
+
+
+def _searched(smiles: str, species: Species, workflow: Workflow) -> list[Conformer]:
+    from nhc_descriptors.pipelines.compute.jobs import find_conformers  # only a worker needs the engines
+
+    return find_conformers(
+        smiles, species, workflow.seed, workflow.search, workflow.conformers.candidates, workflow.xtb_level
+    ).conformers
+
+
+def _built_geometry(smiles: str, species: Species, seed: int, builder: str) -> Geometry:
+    from nhc_descriptors.structures.building import build_structure
+
+    return build_structure(smiles, species, seed, builder).geometry

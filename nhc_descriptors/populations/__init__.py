@@ -1,0 +1,1 @@
+"""Intrinsic and natural atomic charges, for engines and parsers alike."""

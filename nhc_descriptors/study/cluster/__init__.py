@@ -1,1 +1,0 @@
-"""Running a study's jobs on a Dask cluster, which is imported with these modules."""
