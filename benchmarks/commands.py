@@ -72,7 +72,7 @@ def enlarged(count):
         pairs = [(nhc.Ligand(f"L{n}", each.smiles), each) for n, each in enumerate(islice(cycle(known.ligands), count))]
         manifest = known.model_copy(update={"ligands": [new for new, _ in pairs]})
         for new, old in pairs:
-            conformers = {name: source.stored_conformers(old.name, name) for name in known.workflow.species_names}
+            conformers = {name: source.stored_conformers(old.name, name) for name in known.workflow.chemistry.species}
             save_ligand(study, manifest, new, source.result(old), conformers)
         study.save_manifest(manifest)
         nhc.run([], study)

@@ -17,7 +17,7 @@ from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.dft.calculations import single_points
 from nhc_descriptors.engines.dft.kohn_sham import pyscf_molecule
 from nhc_descriptors.pipelines.compute.jobs import properties
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 workflow = load_workflow("pyscf")
 for item in sys.argv[1:] or ["IMe:trans", "IMe:cis", "IMe^Cl:trans", "BzIMe:trans", "IMes:trans"]:

@@ -46,7 +46,7 @@ from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.pipelines.compute.pipeline import Pipeline
 from nhc_descriptors.execution.store import Store
 from nhc_descriptors.execution.workers import Workers, in_turns
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 STRUCTURES = ROOT.parent / "shared" / "data" / "structures"
 TRANS, VOLUME = "Pd_trans_X2_L", "trans__vbur_sambvca__M2.00__boltz"

@@ -5,8 +5,11 @@ from .core.errors import NhcError as NhcError
 from .core.errors import OutputError as OutputError
 from .core.errors import StructureError as StructureError
 from .core.geometry import Geometry as Geometry
+from .core.geometry import Molecule as Molecule
+from .core.level import Level as Level
 from .descriptors.quantities import Quantity as Quantity
 from .descriptors.quantities import Sample as Sample
+from .explore.modelling import model as model
 from .explore.neighbours import diverse as diverse
 from .explore.neighbours import similar as similar
 from .explore.predicting import predict as predict
@@ -21,24 +24,22 @@ from .modelling.fitting import ModelResult as ModelResult
 from .modelling.model_file import Model as Model
 from .modelling.reading.screens import read_screen as read_screen
 from .modelling.replicates import analyse_screen as analyse_screen
-from .core.level import Level as Level
 from .parsers.record import Record as Record
-from .explore.modelling import model as model
+from .pipelines.collect.parsing import parse as parse
+from .pipelines.collect.reading import read as read
+from .pipelines.compute.costs import estimate as estimate
+from .pipelines.compute.running import run as run
+from .pipelines.compute.single_steps import build as build
+from .pipelines.compute.single_steps import search_conformers as search_conformers
+from .pipelines.doctor import doctor as doctor
+from .pipelines.protocol.preparing import prepare as prepare
 from .report.plots import draw_ligand as draw_ligand
 from .report.plots import plot_conformer_energies as plot_conformer_energies
 from .report.plots import plot_ligand_space as plot_ligand_space
 from .report.plots import plot_steric_map as plot_steric_map
 from .report.study_page import write_report as write_report
 from .sterics.measure import measure_sterics as measure_sterics
-from .pipelines.compute.costs import estimate as estimate
-from .pipelines.doctor import doctor as doctor
 from .study.folder import Study as Study
 from .study.library import library as library
-from .pipelines.collect.parsing import parse as parse
-from .pipelines.collect.reading import read as read
-from .pipelines.protocol.preparing import prepare as prepare
-from .pipelines.compute.running import run as run
-from .pipelines.compute.single_steps import build as build
-from .pipelines.compute.single_steps import search_conformers as search_conformers
 
 __version__: str

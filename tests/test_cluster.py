@@ -17,7 +17,7 @@ from helpers import NHC, command, copy_with, stored, tables, wait_for
 import nhc_descriptors as nhc
 from nhc_descriptors.study import running
 from nhc_descriptors.execution.queues import described_cluster
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 WITH_SLURM = Path(__file__).parents[1] / "tools" / "with_slurm.sh"
 STATUS_PAGES = """

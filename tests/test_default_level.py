@@ -20,7 +20,7 @@ from nhc_descriptors.engines.levels import CORRECTED, GAS
 from nhc_descriptors.engines.surfaces import surface_of
 from nhc_descriptors.ligands.carbene import carbene_from_smiles
 from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 

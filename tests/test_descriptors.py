@@ -13,7 +13,7 @@ from nhc_descriptors.descriptors.ensemble import Ensemble
 from nhc_descriptors.descriptors.quantities import Sample
 from nhc_descriptors.descriptors.table import describe
 from nhc_descriptors.pipelines.compute import jobs
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 WORKFLOW = load_workflow()
 # The tolerances that docs/descriptors/README.md states. ALPB's surface grid and the SCF's convergence set them.

@@ -12,7 +12,7 @@ from sample_files import SAMPLES
 
 from nhc_descriptors.cli.app import app
 from nhc_descriptors.structures.templates import read_species
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]

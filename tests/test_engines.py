@@ -19,7 +19,7 @@ from nhc_descriptors.engines.levels import GAS, XtbLevel
 from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.engines.xtb import cpcmx, optimise_with_xtb
 from nhc_descriptors.structures.building import force_field
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 
 @pytest.fixture

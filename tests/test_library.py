@@ -8,7 +8,7 @@ from helpers import command
 import nhc_descriptors as nhc
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE
 from nhc_descriptors.ligands.carbene import carbene_from_smiles
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 REGENERATE = "`make library` computes the library again"
 

@@ -26,7 +26,7 @@ from nhc_descriptors.pipelines.collect.locations import as_stored, output_paths
 from nhc_descriptors.pipelines.resuming import resumed_workflow
 from nhc_descriptors.execution.store import Store
 from nhc_descriptors.execution.workers import Workers
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 IME, IET = "CN1[C]N(C)C=C1", "CCN1[C]N(CC)C=C1"
 

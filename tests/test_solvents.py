@@ -13,7 +13,7 @@ from nhc_descriptors.parsers.turbomole.orbitals import _numbers
 from nhc_descriptors.structures.solvents import solvent_conformers
 from nhc_descriptors.pipelines.protocol.steps import conformer_jobs, solvent_jobs
 from nhc_descriptors.pipelines.protocol.writing import write_jobs
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 IME = nhc.Ligand("IMe", "CN1[C]N(C)C=C1")
 SMALL = {"turbomole.functionals": ["b-p"], "turbomole.dielectric": 1}

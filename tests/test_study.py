@@ -20,7 +20,7 @@ from nhc_descriptors.core.files import folder_name
 from nhc_descriptors.core.text import escaped, unescaped
 from nhc_descriptors.pipelines.compute import jobs
 from nhc_descriptors.execution.workers import Workers
-from nhc_descriptors.settings.workflow import load_workflow
+from nhc_descriptors.settings.loading import load_workflow
 
 IME, SIME = "CN1[C]N(C)C=C1", "CN1[C]N(C)CC1"
 

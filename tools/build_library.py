@@ -22,7 +22,7 @@ write_tables(study, manifest)
 if failed := [str(failure) for failure in study.problems() if failure.status == "failed"]:
     sys.exit("\n".join(failed))
 
-own = [*(f"{species}.xyz" for species in manifest.workflow.species_names), "summary.json"]
+own = [*(f"{species}.xyz" for species in manifest.workflow.chemistry.species), "summary.json"]
 members = ["study.json", *TABLES, *(f"ligands/{folder_name(name)}/{file}" for name in names for file in own)]
 partial = LIBRARY_ARCHIVE.with_suffix(".partial")
 with zipfile.ZipFile(partial, "w") as archive:

@@ -70,9 +70,8 @@ def model(
 ) -> None:
     """Model yields from descriptors. Say whether that beats guessing."""
     from nhc_descriptors.modelling.metrics import rounded
-    from nhc_descriptors.report import model_folder
 
-    result = model_folder.model(
+    result = nhc.model(
         descriptors,
         screen,
         output,

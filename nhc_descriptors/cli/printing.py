@@ -15,8 +15,8 @@ from nhc_descriptors.core.text import counted
 if TYPE_CHECKING:
     import pandas as pd
 
+    from nhc_descriptors.core.failure import Failure
     from nhc_descriptors.study.folder import Study
-    from nhc_descriptors.study.results import Failure
 
 _KEY_COLUMNS = ["free__vbur_4.0__C2__mean", "trans__quadrupole_anisotropy__mean"]
 _MOST_FAILURES_SHOWN = 20
@@ -39,12 +39,11 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[Any]], right: Cont
 
 def show_study(study: "Study", place: Path | str) -> None:
     table = study.table("descriptors", ["ligand", *_KEY_COLUMNS]).set_index("ligand")
-    parsed, problems = study.manifest().parsed, study.problems()
+    parsed, levels, problems = study.manifest().parsed, study.levels, study.problems()
     show_table(["ligand", *_KEY_COLUMNS], table.reindex(columns=_KEY_COLUMNS).itertuples())
     count = study.columns["family"].ne("meta").sum()
     say(f"{count} descriptors for {counted(len(table), 'ligand')} are in {place}")
-    if parsed and parsed.levels and parsed.levels.main:
-        levels = parsed.levels
+    if parsed and levels.main:
         say(f"main level: {levels.main}; conformers ranked at: {levels.ranking}; geometries: {levels.geometry}")
         if others := [level for level in parsed.found if level not in (levels.main, levels.ranking, levels.geometry)]:
             say(f"other levels: {', '.join(others)}")

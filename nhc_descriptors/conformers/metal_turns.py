@@ -14,6 +14,7 @@ from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.species import Species
 
 # Degrees. Each group gives one start, from its first turn that is free of clashes.
 _CARBENE_TURNS = ((70, 50, 30), (-70, -50, -30))
@@ -21,11 +22,11 @@ _OTHER_TURNS = ((90, 70), (180, 150, 210), (270, 290))
 _TOLERATED_OVERLAP = 0.2  # Å²; xTB, unlike the force field, would make a bond of a clash
 
 
-def metal_turns(conformers: Sequence[Conformer], parents: int) -> list[Geometry]:
+def metal_turns(conformers: Sequence[Conformer], species: Species, parents: int) -> list[Geometry]:
     """The first ``parents`` conformers turned about each bond to the metal, less clashes and duplicates."""
-    known, starts = shapes_of(conformers), []
+    known, starts = shapes_of(conformers, species), []
     for parent in conformers[:parents]:
-        structure = perceive(parent.geometry)
+        structure = perceive(parent.geometry, species.isomers)
         metal = structure.roles.get(structure.species.metal or "")
         shapes, overlap = Shapes(structure), Overlap(structure)
         for rotor in (rotor for rotor in find_rotors(structure, ()) if metal in (rotor.base, rotor.tip)):

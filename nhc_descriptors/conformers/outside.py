@@ -1,4 +1,4 @@
-"""Ensembles from elsewhere: CREST's search, and users' own files. Every frame is checked, as our own are."""
+"""Conformers from elsewhere: CREST's search, and users' own files. Every frame is checked, as our own are."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,14 +9,14 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, StructureError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.engines.crest import metadynamics
-from nhc_descriptors.engines.levels import GeometryLevel
-from nhc_descriptors.engines.surfaces import optimised
+from nhc_descriptors.engines.engine import Engine
 from nhc_descriptors.structures.checks import checked
 from nhc_descriptors.structures.perception import Structure, perceive
+from nhc_descriptors.structures.species import Species
 
 
 @dataclass(frozen=True, eq=False)
-class Ensembles:
+class SearchResult:
     """All the sound conformers, those that stand for their clusters, and why each other frame was dropped."""
 
     conformers: list[Conformer]
@@ -30,11 +30,11 @@ def held_atoms(structure: Structure) -> list[int]:
     return [structure.roles["C2"], *fragment] if fragment else []
 
 
-def crest_search(built: Structure, window: float, clusters: int, mode: str, level: GeometryLevel) -> Ensembles:
+def crest_search(built: Structure, window: float, clusters: int, mode: str, optimiser: Engine) -> SearchResult:
     # CREST guesses its bonds from the start, and restrains the fragment to the start's distances.
-    start = checked(optimised(built.geometry, built.bonds, level).geometry, built)
+    start = checked(optimiser.optimise(built.molecule, built.bonds).geometry, built)
     found = metadynamics(
-        start.geometry, held_atoms(start), window, clusters, [] if mode == "default" else [f"--{mode}"]
+        start.molecule, held_atoms(start), window, clusters, [] if mode == "default" else [f"--{mode}"]
     )
     sound, dropped = sound_frames(found.conformers, start)
     if not sound:
@@ -42,9 +42,11 @@ def crest_search(built: Structure, window: float, clusters: int, mode: str, leve
     if dropped and len(sound) == 1:
         dropped.append(f"only one of CREST's {len(found.conformers)} conformers is left")
     own, lost = sound_frames(found.representatives, start)
-    distinct = low_and_distinct(sound, window)
+    distinct = low_and_distinct(sound, built.species, window)
     # A cluster whose lowest member is unsound would be lost with it.
-    return Ensembles(distinct, representatives(distinct, clusters, 0) if lost or not own else own, dropped)
+    return SearchResult(
+        distinct, representatives(distinct, built.species, clusters, 0) if lost or not own else own, dropped
+    )
 
 
 def sound_frames(frames: Sequence[Conformer], start: Structure) -> tuple[list[Conformer], list[str]]:
@@ -60,13 +62,13 @@ def sound_frames(frames: Sequence[Conformer], start: Structure) -> tuple[list[Co
     return sound, dropped
 
 
-def sorted_frames(frames: Sequence[Geometry]) -> tuple[tuple[str, str], list[int], list[str]]:
+def sorted_frames(frames: Sequence[Geometry], among: Sequence[Species]) -> tuple[tuple[str, str], list[int], list[str]]:
     """A file's SMILES and species, which are those of most of its frames, their indices, and why others are dropped."""
     kinds: dict[int, tuple[str, str]] = {}
     dropped: dict[int, str] = {}
     for number, frame in enumerate(frames, start=1):
         try:
-            structure = perceive(frame)
+            structure = perceive(frame, among)
             kinds[number] = checked(frame, structure).smiles, structure.species.name
         except (StructureError, InputError) as error:
             dropped[number] = str(error)

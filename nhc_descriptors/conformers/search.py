@@ -60,7 +60,7 @@ def search(
             last_find = hop
         elif hop - last_find > _PATIENCE_PER_MOVE * flexibility:
             break
-    return low_and_distinct(hopper.found, window)
+    return low_and_distinct(hopper.found, species, window)
 
 
 class _Hopper:

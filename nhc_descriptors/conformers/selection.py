@@ -12,6 +12,7 @@ from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.structures.perception import perceive_each
+from nhc_descriptors.structures.species import Species
 
 _VARIANCE_KEPT = 0.9
 _STARTS = 10
@@ -20,11 +21,11 @@ _ALIKE = 0.6  # Å; the fragment pushes one shape of the NHC about by less
 _TWIN_ENERGY = 0.5 / HARTREE_TO_KCAL  # further apart, conformers are not even compared
 
 
-def low_and_distinct(conformers: Sequence[Conformer], window: float) -> list[Conformer]:
+def low_and_distinct(conformers: Sequence[Conformer], species: Species, window: float) -> list[Conformer]:
     """The lowest of each set of duplicates, within ``window`` kcal/mol of the lowest, in order of energy."""
     lowest = min((conformer.energy for conformer in conformers), default=0.0)
     low = [conformer for conformer in conformers if conformer.energy <= lowest + window / HARTREE_TO_KCAL]
-    return [low[n] for n in distinct([conformer.energy for conformer in low], shapes_of(low))]
+    return [low[n] for n in distinct([conformer.energy for conformer in low], shapes_of(low, species))]
 
 
 def distinct(energies: Sequence[float], shapes: Sequence[Floats]) -> list[int]:
@@ -40,21 +41,21 @@ def distinct(energies: Sequence[float], shapes: Sequence[Floats]) -> list[int]:
     return kept
 
 
-def shapes_of(conformers: Sequence[Conformer], ligand_only: bool = False) -> list[Floats]:
+def shapes_of(conformers: Sequence[Conformer], species: Species, ligand_only: bool = False) -> list[Floats]:
     """The conformers may be in different atom orders."""
     measure = cache(lambda structure: Shapes(structure, ligand_only))
-    found = perceive_each(conformer.geometry for conformer in conformers)
+    found = perceive_each((conformer.geometry for conformer in conformers), species)
     return [measure(structure).of(geometry.positions) for structure, geometry in found]
 
 
-def representatives(conformers: Sequence[Conformer], count: int, lowest: int) -> list[Conformer]:
+def representatives(conformers: Sequence[Conformer], species: Species, count: int, lowest: int) -> list[Conformer]:
     """At most ``count`` of the conformers, which are in order of energy.
 
     They are the ``lowest`` first ones, and the lowest member of each k-means cluster after PCA.
     """
     if len(conformers) <= count:
         return list(conformers)
-    shapes = np.array(shapes_of(conformers))
+    shapes = np.array(shapes_of(conformers, species))
     centred = shapes - shapes.mean(axis=0)
     variances, axes = (part[..., ::-1] for part in np.linalg.eigh(centred @ centred.T))
     components = 1 + np.searchsorted(np.cumsum(variances) / variances.sum(), _VARIANCE_KEPT)
@@ -67,7 +68,7 @@ def representatives(conformers: Sequence[Conformer], count: int, lowest: int) ->
     return list(conformers[:count])
 
 
-def candidates(conformers: Sequence[Conformer], count: int) -> list[Conformer]:
+def candidates(conformers: Sequence[Conformer], species: Species, count: int) -> list[Conformer]:
     """At most ``count`` of a search's conformers, which are in order of energy.
 
     After the lowest few come the lowest of each further shape of the NHC, since many differ only in how the DMS is
@@ -77,7 +78,7 @@ def candidates(conformers: Sequence[Conformer], count: int) -> list[Conformer]:
         return list(conformers)
     known: list[Floats] = []
     chosen = set(range(max(1, round(_LOWEST_SHARE * count))))
-    for n, shape in enumerate(shapes_of(conformers, ligand_only=True)):
+    for n, shape in enumerate(shapes_of(conformers, species, ligand_only=True)):
         if len(chosen) < count and twin(shape, known, _ALIKE) is None:
             known.append(shape)
             chosen.add(n)

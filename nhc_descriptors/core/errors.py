@@ -21,6 +21,13 @@ class OutputError(NhcError):
     """A program's output is unconverged, cut off or not understood, so none of its numbers is used."""
 
 
+class UnfinishedOptimisationError(OutputError):
+    """An output's optimisation did not reach a minimum, so other jobs on its last geometry are on none either."""
+
+    def __init__(self, cause: str = "the optimisation did not converge") -> None:
+        super().__init__(cause)
+
+
 class DamagedStudyError(InputError):
     """A study's ``study.json`` is missing or cannot be read."""
 

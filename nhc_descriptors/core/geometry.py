@@ -1,7 +1,7 @@
-"""A molecule's elements and coordinates."""
+"""A molecule's elements and coordinates, and its charge and spin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,16 @@ MAX_ATOMS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
-    """Atomic numbers and positions in Å."""
+    """Atoms in space.
+
+    Args:
+        numbers: The atomic numbers.
+        positions: A row of x, y and z in Å for each atom.
+
+    Example:
+        >>> nhc.Geometry(np.array([1, 9]), np.array([[0, 0, 0], [0, 0, 0.92]])).to_atoms().get_chemical_formula()
+        'HF'
+    """
 
     numbers: Ints
     positions: Floats
@@ -31,10 +40,10 @@ class Geometry:
         return len(self.numbers)
 
     def moved_to(self, positions: Floats) -> Self:
-        return type(self)(self.numbers, positions)
+        return replace(self, positions=positions)
 
-    def subset(self, atoms: Sequence[int] | Ints) -> Self:
-        return type(self)(self.numbers[list(atoms)], self.positions[list(atoms)])
+    def subset(self, atoms: Sequence[int] | Ints) -> Geometry:
+        return Geometry(self.numbers[list(atoms)], self.positions[list(atoms)])
 
     def label(self, atom: int) -> str:
         """An atom as messages name it, counting from 1: ``C12``."""
@@ -46,3 +55,34 @@ class Geometry:
     def centre_of_mass(self) -> Floats:
         masses = atomic_masses[self.numbers]
         return masses @ self.positions / masses.sum()
+
+
+@dataclass(frozen=True, eq=False)
+class Molecule(Geometry):
+    """A geometry with its total charge and its spin multiplicity. An engine is given one of these.
+
+    Args:
+        numbers: The atomic numbers.
+        positions: A row of x, y and z in Å for each atom.
+        charge: In units of the proton's.
+        multiplicity: One more than the number of unpaired electrons.
+
+    Example:
+        >>> nhc.Molecule(np.array([8]), np.zeros((1, 3)), charge=0, multiplicity=3).unpaired
+        2
+    """
+
+    charge: int = 0
+    multiplicity: int = 1
+
+    @classmethod
+    def of(cls, geometry: Geometry, charge: int = 0, multiplicity: int = 1) -> Self:
+        return cls(geometry.numbers, geometry.positions, charge, multiplicity)
+
+    @property
+    def unpaired(self) -> int:
+        return self.multiplicity - 1
+
+    @property
+    def electrons(self) -> int:
+        return int(self.numbers.sum()) - self.charge

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Geometry, Molecule
 from nhc_descriptors.core.units import BOHR
 
 
@@ -23,3 +23,8 @@ def at_centre_of_mass(
     shift = geometry.centre_of_mass() / BOHR - origin
     cross = np.outer(dipole, shift)
     return traceless(second_moment - cross - cross.T + charge * np.outer(shift, shift))
+
+
+def dipole_at_centre_of_mass(dipole: Floats, molecule: Molecule) -> Floats:
+    """An ion's dipole depends on the origin, and programs give it about that of the coordinates."""
+    return dipole - molecule.charge * molecule.centre_of_mass() / BOHR

@@ -7,7 +7,12 @@ from typing import Any, Literal
 from nhc_descriptors.core.errors import InputError
 
 Kind = Literal["descriptors", "engines", "parsers"]
-_NEEDS = {"descriptors": ("QUANTITIES", "values"), "engines": ("calculate",), "parsers": ("recognises", "read")}
+#: A plugin's module needs one name of each group.
+_NEEDS = {
+    "descriptors": [["QUANTITIES"], ["values", "derived"]],
+    "engines": [["calculate", "surface"]],
+    "parsers": [["recognises"], ["read"]],
+}
 
 
 @cache
@@ -33,6 +38,6 @@ def load_plugin(kind: Kind, name: str) -> Any:
         plugin = point.load()
     except Exception as error:
         raise InputError(f"the plugin {name!r} cannot be loaded ({type(error).__name__}: {error})") from error
-    if lacking := [part for part in _NEEDS[kind] if not hasattr(plugin, part)]:
+    if lacking := [" or ".join(names) for names in _NEEDS[kind] if not any(hasattr(plugin, name) for name in names)]:
         raise InputError(f"the plugin {name!r} has no {' and no '.join(lacking)}")
     return plugin

@@ -69,17 +69,19 @@ def frame_of(atoms: Atoms) -> Geometry | Crystal:
     return Crystal.from_atoms(atoms) or Geometry.from_atoms(atoms)
 
 
-def read_ensemble(path: Path, failed_too: bool = False) -> list[Conformer]:
-    return ensemble_frames(read_text(path), path, failed_too)
+def read_ensemble(path: Path, any_sign: bool = False) -> list[Conformer]:
+    return ensemble_frames(read_text(path), path, any_sign)
 
 
-def ensemble_frames(text: str, path: Path, failed_too: bool = False) -> list[Conformer]:
-    """An XYZ file in CREST's or xtb's layout, where each frame's comment starts with its energy in hartree."""
+def ensemble_frames(text: str, path: Path, any_sign: bool = False) -> list[Conformer]:
+    """An XYZ file in CREST's or xtb's layout, where each frame's comment starts with its energy in hartree.
+
+    Unless it may have ``any_sign``, an energy that is not negative is a relative one, or marks a failed optimisation.
+    """
     conformers = []
     for number, (geometry, comment) in enumerate(xyz_frames(text, path), start=1):
         energy = re.match(r"\s*(?:energy\s*[:=]\s*)?(-?\d+\.\d+)(?!\S)", comment, re.IGNORECASE)
-        # An energy that is not negative is a relative one, or the mark of a failed optimisation.
-        if not energy or (float(energy[1]) >= 0 and not failed_too):
+        if not energy or (float(energy[1]) >= 0 and not any_sign):
             raise InputError(f"{path}: frame {number} has no total energy in hartree as its comment")
         conformers.append(Conformer(geometry, float(energy[1])))
     if not conformers:

@@ -3,6 +3,7 @@
 import math
 
 from nhc_descriptors.core.calculation import Calculation
+from nhc_descriptors.core.column import at_level
 from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
 from nhc_descriptors.descriptors.sites import path_sites
 from nhc_descriptors.structures.perception import Structure
@@ -19,12 +20,12 @@ QUANTITIES = (
 
 
 def values(sample: Sample) -> Values:
-    for suffix, calculation in sample.levels():
+    for level, calculation in sample.levels():
         if calculation.charges or calculation.bond_orders or calculation.shieldings is not None:
-            yield from _at_one_level(sample.structure_of(calculation), calculation, suffix)
+            yield from _at_one_level(sample.structure_of(calculation), calculation, level)
 
 
-def _at_one_level(structure: Structure, calculation: Calculation, suffix: str) -> Values:
+def _at_one_level(structure: Structure, calculation: Calculation, level: str) -> Values:
     per_atom = {}
     for scheme, charges in calculation.charges.items():
         per_atom[f"charge_{scheme}"] = charges
@@ -36,11 +37,11 @@ def _at_one_level(structure: Structure, calculation: Calculation, suffix: str) -
         per_atom["shielding"] = calculation.shieldings
     for quantity, numbers in per_atom.items():
         for site in path_sites(structure.species, 1):
-            yield from site.values(quantity + suffix, structure, numbers.item)
+            yield from site.values(at_level(quantity, level), structure, numbers.item)
     if calculation.bond_orders:
         orders = {frozenset((a, b)): order for a, b, order in calculation.bond_orders}
         unlisted = math.nan if calculation.bond_orders_cut else 0.0
         for site in path_sites(structure.species, 2):
             yield from site.values(
-                f"bond_order{suffix}", structure, lambda *pair: orders.get(frozenset(pair), unlisted)
+                at_level("bond_order", level), structure, lambda *pair: orders.get(frozenset(pair), unlisted)
             )

@@ -4,6 +4,7 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Calculation, Orbitals
+from nhc_descriptors.core.column import at_level
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import AU_TO_DEBYE, HARTREE_TO_EV
 from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
@@ -35,10 +36,10 @@ QUANTITIES = (
 
 
 def values(sample: Sample) -> Values:
-    for suffix, calculation in sample.levels():
+    for level, calculation in sample.levels():
         if calculation.orbitals or calculation.dipole is not None:
             for quantity, value in _at_one_level(sample.structure_of(calculation), calculation):
-                yield quantity + suffix, value
+                yield at_level(quantity, level), value
 
 
 def _at_one_level(structure: Structure, calculation: Calculation) -> Values:
@@ -46,7 +47,7 @@ def _at_one_level(structure: Structure, calculation: Calculation) -> Values:
         homo, lumo = HARTREE_TO_EV * orbitals.energies[orbitals.occupied - 1 : orbitals.occupied + 1]
         yield from (("homo", homo), ("lumo", lumo), ("gap", lumo - homo))
         # In a complex the lone pair has become a bond, spread over many orbitals.
-        if not structure.species.atoms and structure.roles["C2"] in orbitals.amplitudes:
+        if structure.species.is_free_carbene and structure.roles["C2"] in orbitals.amplitudes:
             sigma, pi = _carbene_orbitals(structure, orbitals)
             yield from (("sigma_orbital", sigma), ("pi_orbital", pi), ("sigma_pi_gap", pi - sigma))
     if calculation.ionisation_energy is not None:

@@ -8,10 +8,8 @@ from typing import Self
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.column import column_name
 from nhc_descriptors.core.units import GAS_CONSTANT, HARTREE_TO_KCAL
-
-#: The statistics that can be subtracted between species, whose conformers do not pair up.
-AVERAGES = ("mean", "boltz")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +38,13 @@ class Ensemble:
     def average(self, per_conformer: Floats, statistic: str) -> Floats:
         return np.average(per_conformer, axis=0, weights=self.weights if statistic == "boltz" else None)
 
-    def statistics(self) -> dict[str, float]:
-        """``name__statistic`` to its value. One conformer without a value leaves them all without."""
+    def statistics(self, species: str) -> dict[str, float]:
+        """Return the species' columns by name. One conformer without a value leaves them all without."""
         table = {
             "mean": self.average(self.values, "mean"),
             "min": self.values.min(axis=0),
             "max": self.values.max(axis=0),
             "boltz": self.average(self.values, "boltz"),
         }
-        columns = [f"{name}__{statistic}" for name in self.names for statistic in table]
+        columns = [column_name((species,), name, statistic) for name in self.names for statistic in table]
         return dict(zip(columns, np.column_stack([*table.values()]).ravel().tolist(), strict=True))

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from ase.data import covalent_radii
 
+from nhc_descriptors.core.column import at_site
 from nhc_descriptors.core.vectors import angle, angles_around, unsigned_torsion
 from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
 from nhc_descriptors.descriptors.sites import Site, path_sites
@@ -49,11 +50,12 @@ def values(sample: Sample) -> Values:
     ]
     yield from _WINGTIP_BONDS.summary("wingtip_twist", twists)
     for site in path_sites(species, 1):
-        if site.name in ("N", "S") or (site.name == "C2" and species.metal):
+        in_template = sum(site.paths[0][0] in bond for bond in species.bonds)
+        if site.name == "N" or (site.name, in_template) in (("S", 3), ("C2", 1)):
             three_bonds = [atom for (atom,) in site.atoms(structure) if len(structure.neighbours[atom]) == 3]
             yield from site.summary("pyramidalisation", [360 - sum(_angles_at(structure, a)) for a in three_bonds])
     if species.metal:
-        yield from _around_metal(structure, structure.roles[species.metal])
+        yield from _around_metal(structure, species.metal)
 
 
 def _has_straight_angle(structure: Structure, site: Site) -> bool:
@@ -74,18 +76,21 @@ def _angles_at(structure: Structure, atom: int) -> list[float]:
     return angles_around(x[atom], x[structure.neighbours[atom]])
 
 
-def _around_metal(structure: Structure, metal: int) -> Values:
-    x, numbers, name = structure.geometry.positions, structure.geometry.numbers, structure.species.metal
+def _around_metal(structure: Structure, name: str) -> Values:
+    x, numbers, metal = structure.geometry.positions, structure.geometry.numbers, structure.roles[name]
     donors = structure.neighbours[metal]
     if len(donors) == 4:
-        yield f"tau4__{name}", (360 - sum(sorted(_angles_at(structure, metal))[-2:])) / 141
+        yield at_site("tau4", name), (360 - sum(sorted(_angles_at(structure, metal))[-2:])) / 141
     if len(donors) > 2:
         plane = x[[metal, *donors]]
-        yield (f"plane_deviation__{name}", np.linalg.svd(plane - plane.mean(axis=0))[1][2] / math.sqrt(len(plane)))
+        yield (
+            at_site("plane_deviation", name),
+            np.linalg.svd(plane - plane.mean(axis=0))[1][2] / math.sqrt(len(plane)),
+        )
     outer = np.setdiff1d(structure.ligand_atoms, [structure.roles[role] for role in ("C2", "N1", "N3")])
     lengths = np.linalg.norm(x[outer] - x[metal], axis=1)
     for quantity, chosen in (("nearest_hydrogen", numbers[outer] == 1), ("nearest_heavy_atom", numbers[outer] > 1)):
-        yield f"{quantity}__{name}", min(lengths[chosen], default=math.nan)
+        yield at_site(quantity, name), min(lengths[chosen], default=math.nan)
     if structure.species.open_site:
         touching = outer[lengths < covalent_radii[numbers[outer]] + covalent_radii[numbers[metal]] + _CONTACT_SLACK]
-        yield f"open_site_contact__{name}", float(len(touching) > 0)
+        yield at_site("open_site_contact", name), float(len(touching) > 0)

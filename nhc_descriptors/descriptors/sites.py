@@ -9,21 +9,16 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
+from nhc_descriptors.core.column import at_site
 from nhc_descriptors.descriptors.quantities import Values
 from nhc_descriptors.structures.perception import Structure
 from nhc_descriptors.structures.species import Species
 
-SITE_MEANINGS = {
+_MEANINGS = {
     "C2": "the carbene carbon",
     "N": "N1 and N3, the ring atoms beside C2",
     "C45": "C4 and C5, the backbone atoms beside N",
     "R": "the wingtip atoms on N",
-    "Pd": "palladium",
-    "Cl": "the two chlorides",
-    "Cl_cis": "the chloride cis to the NHC",
-    "Cl_trans": "the chloride trans to the NHC",
-    "S": "the DMS sulfur",
-    "CMe": "the DMS carbons",
     "M2.00": "a point 2.00 Å from C2, where the metal binds",
 }
 _CORE_SITES = {"C2": "C2", "N1": "N", "N3": "N", "C4": "C45", "C5": "C45", "R1": "R", "R3": "R"}
@@ -49,11 +44,23 @@ class Site:
         if not found or math.isnan(sum(found)):  # min and max would pass over a NaN in some places
             found = [math.nan]
         if len(self.paths) == 1:
-            yield f"{quantity}__{self.name}", found[0]
+            yield at_site(quantity, self.name), found[0]
             return
-        yield f"{quantity}__{self.name}_mean", math.fsum(found) / len(found)
-        yield f"{quantity}__{self.name}_min", min(found)
-        yield f"{quantity}__{self.name}_max", max(found)
+        yield at_site(quantity, self.name, "mean"), math.fsum(found) / len(found)
+        yield at_site(quantity, self.name, "min"), min(found)
+        yield at_site(quantity, self.name, "max"), max(found)
+
+
+def site_meaning(species: Species, site: str) -> str:
+    """Return what ``columns.csv`` calls a site. A bond or an angle goes by its name."""
+    atoms = [atom for atom in species.atoms if atom.site == site]
+    if not atoms:
+        return _MEANINGS.get(site, site)
+    plain = f"the {atoms[0].element} atom{'s' * (len(atoms) > 1)} {', '.join(atom.role for atom in atoms)}"
+    return next(
+        (atom.meaning for atom in atoms if atom.meaning),
+        plain if atoms[1:] or site != atoms[0].element else f"the {site} atom",
+    )
 
 
 def _filling(structure: Structure, role: str) -> list[int]:

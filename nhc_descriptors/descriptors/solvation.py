@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from nhc_descriptors.core.calculation import energies_by_level
+from nhc_descriptors.core.column import at_level
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.descriptors.quantities import Quantity, Sample, Values
 
@@ -30,9 +32,10 @@ QUANTITIES = (
 
 
 def values(sample: Sample) -> Values:
-    energies = {each.level: each.energy for each in reversed(sample.calculations) if each.energy is not None}
-    for suffix, calculation in sample.levels():
-        if calculation.energy is not None and calculation.gas_level in energies:
-            yield f"solvation_energy{suffix}", HARTREE_TO_KCAL * (calculation.energy - energies[calculation.gas_level])
+    energies = energies_by_level(sample.calculations)
+    for level, calculation in sample.levels():
+        if calculation.energy is not None and calculation.gas_level and calculation.gas_level.name in energies:
+            in_gas = energies[calculation.gas_level.name]
+            yield at_level("solvation_energy", level), HARTREE_TO_KCAL * (calculation.energy - in_gas)
         for quantity, value in calculation.solvation_terms.items():
-            yield quantity + suffix, value
+            yield at_level(quantity, level), value

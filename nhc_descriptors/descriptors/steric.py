@@ -7,6 +7,7 @@ import numpy as np
 from ase.data import chemical_symbols
 
 from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.column import at_site
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.descriptors.quantities import Sample, Values
 from nhc_descriptors.descriptors.sites import pair_sites, path_sites
@@ -56,11 +57,11 @@ def _from_the_metal(structure: Structure) -> Values:
     for name, centre in centres.items():
         offsets = ligand.positions - centre
         near, far = buried_octants(offsets, radii, [_CUSTOMARY_SPHERE], frame).reshape(2, 4)
-        yield f"vbur_sambvca__{name}", float(np.mean(near + far)) / 2
+        yield at_site("vbur_sambvca", name), float(np.mean(near + far)) / 2
         for part, shares in (("quadrant", (near + far) / 2), ("near_octant", near), ("far_octant", far)):
             for rank, share in enumerate(sorted(shares, reverse=True), start=1):
-                yield f"vbur_{part}_{rank}__{name}", share
-        yield f"cone_angle__{name}", cone_angle(offsets, _radii(ligand.numbers, radii_crc))
+                yield at_site(f"vbur_{part}_{rank}", name), share
+        yield at_site("cone_angle", name), cone_angle(offsets, _radii(ligand.numbers, radii_crc))
 
 
 def _surfaces(structure: Structure) -> Values:

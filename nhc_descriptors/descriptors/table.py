@@ -1,21 +1,23 @@
-"""From calculations to a ligand's row: every family on each conformer, then the statistics over them."""
+"""From calculations to a ligand's row: each conformer's descriptors, their statistics, the reactions and the deltas."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Calculation
-from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.column import Measure
 from nhc_descriptors.core.plugins import load_plugin
 from nhc_descriptors.descriptors import atomic, electronic, energy, geometric, solvation
-from nhc_descriptors.descriptors.definitions import look_up
+from nhc_descriptors.descriptors.definitions import check_declared
 from nhc_descriptors.descriptors.delta import deltas
 from nhc_descriptors.descriptors.ensemble import Ensemble
 from nhc_descriptors.descriptors.quantities import Sample, Values
-from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.chemistry import Chemistry
+from nhc_descriptors.structures.perception import Structure
+from nhc_descriptors.structures.species import FREE
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,38 +31,41 @@ class Described:
 
 
 def describe(
-    calculations: Sequence[Calculation], sphere_radii: Sequence[float], plugins: tuple[str, ...] = ()
+    structure: Structure,
+    calculations: Sequence[Calculation],
+    sphere_radii: Sequence[float],
+    plugins: tuple[str, ...] = (),
 ) -> dict[str, float]:
-    """One conformer's descriptors. The first calculation is at the main level, and the first to give a value counts."""
+    """Return one conformer's descriptors, of the families that its species gets.
+
+    The first calculation is at the main level, and the first to give a value counts.
+    """
     from nhc_descriptors.descriptors import steric  # loads numba
 
-    sample = Sample(perceive(calculations[0].geometry), calculations)
-    families = chain(
-        atomic.values(sample),
-        electronic.values(sample),
-        geometric.values(sample),
-        steric.values(sample, sphere_radii),
-        solvation.values(sample),
-        *(_plugin_values(name, sample, plugins) for name in plugins),
-    )
+    families = {
+        "atomic": atomic.values,
+        "global": electronic.values,
+        "geometric": geometric.values,
+        "steric": partial(steric.values, sphere_radii=sphere_radii),
+        "solvation": solvation.values,
+        **{name: partial(_plugin_values, plugin=name, plugins=plugins) for name in plugins},
+    }
+    sample = Sample(structure, calculations)
     found: dict[str, float] = {}
-    for name, value in families:
-        found.setdefault(name, float(value))
+    for family in filter(structure.species.gets, families):
+        for name, value in families[family](sample):  # type: ignore[operator]
+            found.setdefault(name, float(value))
     return found
 
 
-def _plugin_values(plugin: str, sample: Sample, plugins: tuple[str, ...]) -> Values:
-    for name, value in load_plugin("descriptors", plugin).values(sample):
-        if look_up(name.split("__")[0].partition("@")[0], plugins)[0] != plugin:
-            raise InputError(f"the plugin {plugin!r} gives {name!r}, which is not among its QUANTITIES")
+def _plugin_values(sample: Sample, plugin: str, plugins: tuple[str, ...]) -> Values:
+    for name, value in getattr(load_plugin("descriptors", plugin), "values", lambda _: ())(sample):
+        check_declared(Measure.named(name), plugin, plugins)
         yield name, value
 
 
-def energies_by_level(calculations: Sequence[Calculation]) -> dict[str, float]:
-    return {each.level: each.energy for each in reversed(calculations) if each.energy is not None}
-
-
 def aggregate(
+    chemistry: Chemistry,
     conformers: Mapping[str, Sequence[Described]],
     references: Mapping[str, Mapping[str, float]],
     levels: Sequence[str],
@@ -68,9 +73,9 @@ def aggregate(
     temperature: float,
     plugins: tuple[str, ...] = (),
 ) -> tuple[dict[str, Ensemble], dict[str, float]]:
-    """Each species' ensemble, and the ligand's columns. ``references`` holds energies by species and level.
+    """Return each species' ensemble, and the ligand's columns. ``references`` holds energies by species and level.
 
-    Energies are taken at each of the ``levels``, the main one first.
+    Reaction and strain energies are taken at each of the ``levels``, the main one first.
     """
 
     def energies(level: str) -> dict[str, Floats]:
@@ -86,17 +91,15 @@ def aggregate(
     }
     reactions: dict[str, float] = {}
     for level in dict.fromkeys(levels):
-        suffix, at_level = "" if level == levels[0] else f"@{level}", energies(level)
+        shown, at_level = "" if level == levels[0] else level, energies(level)
         known = {species: ensembles[species] for species in ensembles if not np.isnan(at_level[species]).all()}
         released = {species: by_level[level] for species, by_level in references.items() if level in by_level}
-        reactions.update(energy.reactions(known, at_level, released, suffix))
+        reactions.update(energy.reactions(chemistry, known, at_level, released, shown))
         for species, group in conformers.items():
             bound = np.array([conformer.ligand_energies.get(level, np.nan) for conformer in group])
-            if "free" in known and not np.isnan(bound).all():
-                ensembles[species] = energy.with_strain(ensembles[species], bound, at_level["free"], suffix)
+            if FREE in known and chemistry.species[species].gets("energy") and not np.isnan(bound).all():
+                ensembles[species] = energy.with_strain(ensembles[species], bound, at_level[FREE], shown)
     statistics = {
-        f"{species}__{name}": value
-        for species, ensemble in ensembles.items()
-        for name, value in ensemble.statistics().items()
+        name: value for species, ensemble in ensembles.items() for name, value in ensemble.statistics(species).items()
     }
-    return ensembles, statistics | reactions | dict(deltas(ensembles, statistics, plugins))
+    return ensembles, statistics | reactions | dict(deltas(chemistry.deltas, ensembles, statistics, plugins))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import CalculationError, InputError
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
 from nhc_descriptors.execution.programs import locate, log_holds, program_version, run_program
 
@@ -23,7 +23,7 @@ class CrestEnsemble:
 
 
 def metadynamics(
-    start: Geometry, held: Collection[int], window: float, clusters: int, options: Sequence[str] = ()
+    start: Molecule, held: Collection[int], window: float, clusters: int, options: Sequence[str] = ()
 ) -> CrestEnsemble:
     """Search with the distances among the ``held`` atoms restrained to the start's, and the bias on all others."""
     spawns_xtb = program_version("crest").startswith("2.")
@@ -33,7 +33,7 @@ def metadynamics(
     inputs = {"start.xyz": geometry, "reference.xyz": geometry, "held.inp": constraints(len(start), held, spawns_xtb)}
     # CREST would stop at a changed contact to the metal. The caller checks each conformer's bonds instead.
     arguments = ["start.xyz", "--gfnff", "--noreftopo", "--ewin", f"{window:g}", "--cluster", str(clusters)]
-    arguments += ["-T", "1", *options]
+    arguments += ["-T", "1", *options, *(["--chrg", str(start.charge)] if start.charge else [])]
     return run_program("crest", arguments + (["--cinp", "held.inp"] if held else []), inputs, _read)
 
 
@@ -53,7 +53,7 @@ def _atom_lines(atoms: Collection[int]) -> list[str]:
 def _read(folder: Path) -> CrestEnsemble:
     if not log_holds(folder / "crest.out", "CREST terminated normally"):
         raise CalculationError("did not end normally")
-    conformers = read_ensemble(folder / "crest_conformers.xyz", failed_too=True)
+    conformers = read_ensemble(folder / "crest_conformers.xyz", any_sign=True)
     try:
         return CrestEnsemble(conformers, read_ensemble(folder / "crest_clustered.xyz"))
     except InputError:  # it skips the clustering of a small ensemble, and can leave an empty file

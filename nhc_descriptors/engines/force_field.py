@@ -10,13 +10,15 @@ from numba import njit
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import bond_matrix
 from nhc_descriptors.core.errors import CalculationError
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.core.vectors import superposed
 from nhc_descriptors.engines.correction import Terms, fitted_strengths
-from nhc_descriptors.optimisation.internals import Internals, Skeleton
-from nhc_descriptors.engines.levels import SEARCH_CORRECTION
 from nhc_descriptors.optimisation.descent import Point, descend
+from nhc_descriptors.optimisation.internals import Internals, Skeleton
+
+#: The search runs on GFN-FF with this correction, so that it prefers the conformers that the default level does.
+SEARCH_CORRECTION = "gfnff-corrected"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +34,21 @@ class ForceField:
     """GFN-FF for one molecule. Energies of different instances do not compare: the set-up sees the geometry."""
 
     def __init__(
-        self, geometry: Geometry, bonds: Ints, restraint: Restraint | None = None, is_corrected: bool = False
+        self, molecule: Molecule, bonds: Ints, restraint: Restraint | None = None, is_corrected: bool = False
     ) -> None:
-        self._numbers = geometry.numbers.astype(np.int32)
+        self._numbers = molecule.numbers.astype(np.int32)
         self._restraint = restraint
         self._correction = (
-            Terms(geometry, bonds).weighted(fitted_strengths(SEARCH_CORRECTION)) if is_corrected else None
+            Terms(molecule, bonds).weighted(fitted_strengths(SEARCH_CORRECTION)) if is_corrected else None
         )
-        self._skeleton = Skeleton(geometry.numbers, bonds, geometry.positions / BOHR)
+        self._skeleton = Skeleton(molecule.numbers, bonds, molecule.positions / BOHR)
         try:
             self._calculator = GFNFFCalculator(
                 self._numbers,
-                geometry.positions / BOHR,
+                molecule.positions / BOHR,
+                charge=molecule.charge,
                 version="conformer2020",
-                bond_matrix=bond_matrix(len(geometry), bonds),
+                bond_matrix=bond_matrix(len(molecule), bonds),
             )
         except RuntimeError as error:
             raise CalculationError(f"GFN-FF could not be set up: {error}") from error

@@ -1,30 +1,73 @@
-"""Optimisation and CPCM-X by the xtb program."""
+"""The xtb program as an engine: its optimiser, and its CPCM-X."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
+from nhc_descriptors.core.arrays import Ints
 from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import CalculationError
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Molecule
+from nhc_descriptors.core.level import Level
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
-from nhc_descriptors.execution.programs import log_holds, run_program
+from nhc_descriptors.engines.engine import Engine
+from nhc_descriptors.execution.programs import log_holds, program_version, run_program
 
-_NEUTRAL = ["start.xyz", "--chrg", "0", "--uhf", "0"]
-
-
-def optimise_with_xtb(start: Geometry, level: Literal["gfn1", "gfn2"]) -> Conformer:
-    """The nearest gas-phase minimum of a neutral molecule."""
-    return run_program("xtb", [*_NEUTRAL, "--gfn", level[-1], "--opt"], {"start.xyz": xyz_text([(start, "")])}, _read)
+_GFN = {"gfn1": "1", "gfn2": "2"}
 
 
-def cpcmx(geometry: Geometry, solvent: str) -> Calculation:
-    """The free energy of solvation at this geometry."""
-    arguments = [*_NEUTRAL, "--gfn", "2", "--cpcmx", solvent]
-    free_energy = run_program("xtb", arguments, {"start.xyz": xyz_text([(geometry, "")])}, _read_cpcmx)
-    terms = {"solvation_energy": free_energy}
-    return Calculation(geometry, f"gfn2-cpcmx-{solvent}", "xtb", None, solvation_terms=terms)
+@dataclass(frozen=True)
+class XtbOptimiser(Engine):
+    """Gas-phase GFN1-xTB or GFN2-xTB."""
+
+    alternative = "set conformers.optimiser=builtin"
+    follows_dft = False
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        return ("xtb",)
+
+    def version(self, program: str) -> str:
+        return program_version("xtb")
+
+    def optimise(self, start: Molecule, bonds: Ints) -> Conformer:
+        return run_program("xtb", [*_arguments(start, self.level), "--opt"], _inputs(start), _read_minimum)
+
+
+@dataclass(frozen=True)
+class Cpcmx(Engine):
+    """The free energy of solvation in the level's liquid, at the molecule's own geometry."""
+
+    alternative = "set cpcmx.solvents=[]"
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        return ("CPCM-X",)
+
+    @property
+    def for_reactions(self) -> None:
+        return None
+
+    def version(self, program: str) -> str:
+        return f"xtb {program_version('xtb')}"
+
+    def calculate(self, molecule: Molecule, probe_atoms: tuple[int, ...] = ()) -> list[Calculation]:
+        arguments = [*_arguments(molecule, self.level), "--cpcmx", self.level.liquid]
+        terms = {"solvation_energy": run_program("xtb", arguments, _inputs(molecule), _read_cpcmx)}
+        return [Calculation(molecule, self.level, "xtb", None, solvation_terms=terms)]
+
+
+def cpcmx_in(liquid: str) -> Cpcmx:
+    return Cpcmx(Level("gfn2", solvent="cpcmx", liquid=liquid))
+
+
+def _arguments(molecule: Molecule, level: Level) -> list[str]:
+    return ["start.xyz", "--chrg", str(molecule.charge), "--uhf", str(molecule.unpaired), "--gfn", _GFN[level.method]]
+
+
+def _inputs(molecule: Molecule) -> dict[str, str]:
+    return {"start.xyz": xyz_text([(molecule, "")])}
 
 
 def _read_cpcmx(folder: Path) -> float:
@@ -36,7 +79,7 @@ def _read_cpcmx(folder: Path) -> float:
     return float(found[1])
 
 
-def _read(folder: Path) -> Conformer:
+def _read_minimum(folder: Path) -> Conformer:
     if not log_holds(folder / "xtb.out", "GEOMETRY OPTIMIZATION CONVERGED"):
         raise CalculationError("the optimisation did not converge")
     return read_ensemble(folder / "xtbopt.xyz")[-1]

@@ -15,7 +15,7 @@ import dask
 from distributed.security import Security
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.settings.sections import ClusterSettings
+from nhc_descriptors.execution.queue_settings import ClusterSettings
 
 with mock.patch("signal.signal"):  # on import it would take over Ctrl-C, or fail outside the main thread
     from dask_jobqueue import PBSCluster, SGECluster, SLURMCluster

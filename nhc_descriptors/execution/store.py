@@ -34,7 +34,8 @@ def needs[Job: Callable[..., Any]](*programs: str, revision: int) -> Callable[[J
 class Store:
     """Runs typed functions in workers, and never the same call twice. The workers need not see its folder.
 
-    ``versions`` holds the programs' versions by name. A job that does not declare what it `needs` depends on all.
+    ``versions`` holds the programs' versions by name. A job depends on those that it `needs`, and on the ``programs``
+    of any argument that has some, as an engine does. A job that declares nothing depends on all.
     """
 
     def __init__(self, folder: Path, workers: Pool, versions: Mapping[str, object]) -> None:
@@ -96,6 +97,7 @@ class Store:
 
     def _path(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Path:
         programs, revision = getattr(function, "needs", (self._versions, 0))
+        programs = [*programs, *(program for each in arguments for program in getattr(each, "programs", ()))]
         versions = [revision, *(self._versions.get(program) for program in programs)]
         key = digest(f"{function.__name__} {versions} {_codecs(function)[0].dump_json((arguments,)).decode()}")
         return self._folder / key[:2] / f"{key}.json"

@@ -16,7 +16,6 @@ import loky
 from nhc_descriptors.core.errors import CalculationError, InputError, NhcError
 from nhc_descriptors.execution.native import lend_openblas_to_tblite, worker_environment
 from nhc_descriptors.execution.programs import SCRATCH_VARIABLE, SECONDS_VARIABLE
-from nhc_descriptors.structures.species import Species, added_species, with_species
 
 _IDLE_SECONDS = 600  # a cluster's worker outlives the run, and should give the memory back
 
@@ -92,7 +91,7 @@ class Workers:
             try:
                 async with asyncio.timeout(self._job_seconds if self._job_seconds < math.inf else None):
                     # Shielded, since loky fails a killed worker's job and trips over one that is cancelled.
-                    job = asyncio.wrap_future(worker.submit(_knowing, added_species(), function, *arguments))
+                    job = asyncio.wrap_future(worker.submit(function, *arguments))
                     job.add_done_callback(lambda done: done.cancelled() or done.exception())
                     result: T = await asyncio.shield(job)
                 healthy = True
@@ -128,11 +127,6 @@ class Workers:
 def first_cause(error: Exception) -> Exception:
     """Several tasks meet one cause, such as a full disk."""
     return first_cause(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
-
-
-def _knowing[T](species: tuple[Species, ...], function: Callable[..., T], *arguments: Any) -> T:
-    with with_species(species):
-        return function(*arguments)
 
 
 def _new_worker(environment: dict[str, str]) -> loky.ProcessPoolExecutor:

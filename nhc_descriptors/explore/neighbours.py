@@ -45,7 +45,7 @@ def similar(
         queries = list(dict.fromkeys(found[item] for item in items))
         own = values[[known.ligands.index(name) for name in queries]]
     else:
-        table = descriptors_of(ligands, known.fingerprint, study, jobs, progress)
+        table = descriptors_of(ligands, known.fingerprint, names, study, jobs, progress)
         new = read_descriptors(table, exactly=names, method=known.fingerprint)
         queries, own = new.ligands, new.values
     _require_values(queries, np.isnan(own[:, space.scaler.columns]).mean(axis=1))

@@ -35,11 +35,13 @@ def screen(
     wanted = model.conditions if condition is None else [*match([condition], model.conditions, aliases=False).values()]
     if not wanted:
         raise InputError(f"the model has no condition {condition!r}; it has {listing(model.conditions)}")
-    model.reliance(using)  # a wrong name fails before any calculation
+    needed = [
+        name for name, is_used in zip(model.descriptors, model.reliance(using).any(axis=0), strict=True) if is_used
+    ]
     errors = pd.DataFrame(model.errors[using], columns=model.conditions)[wanted].mean(axis=1).to_numpy()
     width = half_width(errors, level)
     wells = predict(
-        model, descriptors_of(candidates, model.fingerprint, study, jobs, progress), using=using, level=level
+        model, descriptors_of(candidates, model.fingerprint, needed, study, jobs, progress), using=using, level=level
     )
     notes = wells.attrs.pop("notes")
     by_ligand = wells[wells["condition"].isin(wanted)].groupby("ligand", sort=False)

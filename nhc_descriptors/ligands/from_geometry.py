@@ -1,5 +1,6 @@
 """The NHC in a bare geometry or a crystal: a free carbene, an azolium ion or any metal complex."""
 
+from collections.abc import Collection
 from functools import partial
 
 import numpy as np
@@ -37,6 +38,20 @@ def carbene_candidates(geometry: Geometry, neighbours: Neighbours) -> list[int]:
     ]
 
 
+def adduct_bonds(geometry: Geometry, neighbours: Neighbours, elements: Collection[int]) -> list[tuple[int, int]]:
+    """Return each bond from a ring carbon to an atom of these elements, without which that carbon is a carbene."""
+    return [
+        (atom, partner)
+        for atom, around in enumerate(neighbours)
+        if geometry.numbers[atom] == 6 and len(around) == 3
+        for partner in around
+        if geometry.numbers[partner] in elements
+        and not ring_size(neighbours, atom, partner)
+        and all(len(neighbours[n]) >= SATURATED_DEGREE.get(geometry.numbers[n], 0) for n in around if n != partner)
+        and _in_ring_beside_nitrogen(geometry, neighbours, atom)
+    ]
+
+
 def carbene_from_geometry(geometry: Geometry, bonds: Ints | None = None) -> str:
     """Return the canonical carbene SMILES, with the stereochemistry that the coordinates show.
 
@@ -66,7 +81,11 @@ class _Piece:
     def sites(self, first: int) -> list[Site]:
         """The ligands' atoms are counted from ``first``, which tells them from those of other pieces."""
         carbenes = carbene_candidates(self.geometry, self.neighbours)
-        salts = [atom for atom in range(len(self.geometry)) if _is_azolium_carbon(self.geometry, self.neighbours, atom)]
+        salts = [
+            atom
+            for atom, _ in adduct_bonds(self.geometry, self.neighbours, [1])
+            if np.count_nonzero(self.geometry.numbers[self.neighbours[atom]] == 1) == 1
+        ]
         return [
             Site(tuple(first + n for n in reachable(self.neighbours, [atom])), atom in salts, partial(self.read, atom))
             for atom in carbenes + salts
@@ -121,15 +140,6 @@ def _carbene_among(pieces: list[_Piece]) -> str:
             everything.InsertMol(piece.skeleton())
         everything.UpdatePropertyCache(strict=False)
         raise no_site(without_metal_bonds(everything))
-
-
-def _is_azolium_carbon(geometry: Geometry, neighbours: Neighbours, atom: int) -> bool:
-    heavy = [other for other in neighbours[atom] if geometry.numbers[other] != 1]
-    return (
-        (geometry.numbers[atom], len(neighbours[atom]), len(heavy)) == (6, 3, 2)
-        and all(len(neighbours[other]) >= SATURATED_DEGREE.get(geometry.numbers[other], 0) for other in heavy)
-        and _in_ring_beside_nitrogen(geometry, neighbours, atom)
-    )
 
 
 def _in_ring_beside_nitrogen(geometry: Geometry, neighbours: Neighbours, atom: int) -> bool:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.files import LIBRARY, LIBRARY_ARCHIVE, PathLike, as_list, digest, is_frame, read_text
 from nhc_descriptors.core.pasted_coordinates import holds_coordinates
 from nhc_descriptors.core.structure_files import NON_XYZ_SUFFIXES
@@ -47,23 +47,12 @@ _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _FILE_SUFFIXES = (".xyz", ".smi", ".cdxml", *NON_XYZ_SUFFIXES)
 
 
-@dataclass(frozen=True)
-class Refusal:
-    """An input that gave no ligand, and why."""
-
-    name: str
-    cause: str
-
-    def __str__(self) -> str:
-        return f"{self.name}: {self.cause}"
-
-
-def resolve(sources: LigandSources) -> tuple[list[Ligand], list[Refusal]]:
+def resolve(sources: LigandSources) -> tuple[list[Ligand], list[Failure]]:
     """The ligands in order, each once, and the inputs that were refused. One bad input stops no other."""
     namesakes: dict[str, list[Ligand]] = {}
     refusals = []
     for item in (item for source in as_list(sources) for item in _read(source)):
-        if isinstance(item, Refusal):
+        if isinstance(item, Failure):
             refusals.append(item)
         else:
             # Windows and macOS would give names that differ only in case one folder.
@@ -75,23 +64,27 @@ def resolve(sources: LigandSources) -> tuple[list[Ligand], list[Refusal]]:
             ligands.append(group[0])
         else:
             cause = f"one name for {len(structures)} structures ({' and '.join(structures)}); rename one"
-            refusals.append(Refusal(group[0].name, cause))
+            refusals.append(Failure.of_input(group[0].name, cause))
     return ligands, refusals
 
 
-def resolve_some(sources: LigandSources, may_be_empty: bool = False) -> tuple[list[Ligand], list[Refusal]]:
+def resolve_some(sources: LigandSources, may_be_empty: bool = False) -> tuple[list[Ligand], list[Failure]]:
     """As `resolve`, but an error when every input is refused or, unless ``may_be_empty``, none is given."""
     ligands, refusals = resolve(sources)
     if not ligands and (refusals or not may_be_empty):
-        raise InputError("\n".join(map(str, refusals)) or "no ligand was given")
+        raise input_error(refusals)
     return ligands, refusals
+
+
+def input_error(refusals: Iterable[Failure]) -> InputError:
+    return InputError("\n".join(f"{each.ligand}: {each.cause}" for each in refusals) or "no ligand was given")
 
 
 def resolve_all(sources: LigandSources) -> list[Ligand]:
     """An error if any input is refused."""
     ligands, refusals = resolve_some(sources)
     if refusals:
-        raise InputError("\n".join(map(str, refusals)))
+        raise input_error(refusals)
     return ligands
 
 
@@ -102,7 +95,7 @@ def resolve_one(source: LigandSource) -> Ligand:
     return ligands[0]
 
 
-def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
+def _read(source: LigandSource) -> Iterator[Ligand | Failure]:
     if isinstance(source, Ligand):
         yield _named(source.name, source.smiles)
         return
@@ -110,7 +103,7 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
         yield from _read_table(source)
         return
     if not isinstance(source, str | os.PathLike):  # such as the NaN of an empty cell
-        yield Refusal(repr(source), "not a name, a SMILES, a path or a Ligand")
+        yield Failure.of_input(repr(source), "not a name, a SMILES, a path or a Ligand")
         return
     text = os.fspath(source).strip()
     path = Path(source)
@@ -132,7 +125,7 @@ def _read(source: LigandSource) -> Iterator[Ligand | Refusal]:
         else:
             yield _from_text(text)
     except InputError as error:
-        yield Refusal(text, str(error).removeprefix(f"{path}: "))
+        yield Failure.of_input(text, str(error).removeprefix(f"{path}: "))
 
 
 def _from_text(text: str) -> Ligand:
@@ -154,7 +147,7 @@ def unnamed(smiles: str) -> Ligand:
     return Ligand(name, smiles)
 
 
-def _named(name: str, smiles: str, where: str = "") -> Ligand | Refusal:
+def _named(name: str, smiles: str, where: str = "") -> Ligand | Failure:
     try:
         if smiles:
             carbene = carbene_from_smiles(smiles)
@@ -163,10 +156,10 @@ def _named(name: str, smiles: str, where: str = "") -> Ligand | Refusal:
             return Ligand(name, entry.ligand().smiles)
         raise InputError("no SMILES, and not a catalogue name")
     except InputError as error:
-        return Refusal(name or smiles, f"{error} ({where})" if where else str(error))
+        return Failure.of_input(name or smiles, f"{error} ({where})" if where else str(error))
 
 
-def _read_table(source: TableSource) -> list[Ligand | Refusal]:
+def _read_table(source: TableSource) -> list[Ligand | Failure]:
     rows = [row for row in _rows(source) if any(row.cells.values())]
     if not rows:
         raise InputError("the table has no ligands below its header")
@@ -220,7 +213,7 @@ def _check_count(count: int) -> None:
         raise InputError(f"{count:,} ligands, over the limit of {MAX_TABLE_LIGANDS:,} in one file")
 
 
-def _read_structures(path: Path) -> list[Ligand | Refusal]:
+def _read_structures(path: Path) -> list[Ligand | Failure]:
     """A file of one ligand, in however many conformers, is named by its stem. Several go by their own titles."""
     entries = file_entries(path, _check_count)
     found = [_carbene_or_cause(entry) for entry in entries]
@@ -232,11 +225,13 @@ def _read_structures(path: Path) -> list[Ligand | Refusal]:
         return [Ligand(path.stem, found[0])]
     # Programs give all records one title, such as the file's name, where the user has given none.
     is_default = len(entries) > 1 and len({entry.title for entry in entries}) == 1 and len(set(found)) > 1
-    items: list[Ligand | Refusal] = []
+    items: list[Ligand | Failure] = []
     for entry, carbene in zip(entries, found, strict=True):
         title, where = "" if is_default else entry.title, f"{path}, {entry.where}"
         if isinstance(carbene, InputError):
-            items.append(Refusal(title, f"{carbene} ({where})") if title else Refusal(where, str(carbene)))
+            items.append(
+                Failure.of_input(title, f"{carbene} ({where})") if title else Failure.of_input(where, str(carbene))
+            )
         else:
             items.append(Ligand(title, carbene) if title else unnamed(carbene))
     return items

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.column import STATISTICS, Column
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.tables.reading import TableSource, read_table
 from nhc_descriptors.modelling.model_file import MODELS, Model
@@ -13,7 +14,6 @@ from nhc_descriptors.modelling.reading import headings
 from nhc_descriptors.modelling.reading.numbers import read_numbers
 
 COLUMNS = ["model", "ligand", "species", "conformer", "condition", "prediction"]
-_STATISTICS = ("mean", "min", "max", "boltz")
 
 
 class Conformers:
@@ -29,14 +29,11 @@ class Conformers:
         places = {name: n for n, name in enumerate(table.header)}
         links = []
         for column, name in enumerate(descriptors):
-            subject, _, rest = name.partition("__")
-            quantity, _, statistic = rest.rpartition("__")
-            if quantity in places and statistic in _STATISTICS:
+            if (own := Column.named(name)) and own.measure.name in places:
+                place, statistic = places[own.measure.name], STATISTICS.index(own.statistic)
                 # A delta is its first species less its second.
-                for sign, species in zip((1, -1), subject.split("-"), strict=False):
-                    links.append(
-                        (species, column, places[quantity], _STATISTICS.index(statistic), sign, "-" in subject)
-                    )
+                for sign, species in zip((1, -1), own.species, strict=False):
+                    links.append((species, column, place, statistic, sign, own.is_delta))
         if not links:
             raise InputError(f"{self.source}: holds none of the descriptors, named species__quantity__statistic")
         frame = pd.DataFrame(links, columns=["species", "column", "place", "statistic", "sign", "delta"])

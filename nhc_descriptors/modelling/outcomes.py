@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from nhc_descriptors.core.column import Column
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.text import heading_key, heading_words, listing
 from nhc_descriptors.modelling.reading import headings
@@ -27,7 +28,7 @@ def without_outcomes(
     results = {name for name in shared if heading_key(headings.without_replicate(name)[0]) in responses}
     unknown = [name for name in shared if not (name in results or name in chosen or headings.PROPERTY.search(name))]
     # Beside this package's descriptors, which their names mark, any other column was added with the results.
-    is_study = any("__" in name for name in table.names)
+    is_study = any(map(Column.named, table.names))
     words = heading_words(screen.response)
     results |= {name for name in unknown if is_study or (words and words <= heading_words(name))}
     unknown = [name for name in unknown if name not in results]

@@ -9,20 +9,20 @@ from typing import Self
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.column import Column, is_bookkeeping
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.modelling.models.scaling import Scaler, squared_distances
 
-_OWN_COLUMN = re.compile(r"(?P<species>[^_].*?)__(?P<quantity>.+?)(_[\d.]+)?(@.+?)?(__.+)?__(?P<statistic>[a-z]+)")
 _FURTHEST = 3.0  # standard deviations; one odd column must not decide
 
 
 def space_columns(names: Sequence[str]) -> dict[str, str]:
     """The columns that count, with their quantities. Of this package's, the deltas and other statistics add little."""
-    parts = {name: _OWN_COLUMN.fullmatch(name) for name in names if not name.startswith("meta__")}
+    parts = {name: Column.named(name) for name in names if not is_bookkeeping(name)}
     means = {
-        name: found["quantity"]
-        for name, found in parts.items()
-        if found and found["statistic"] == "mean" and "-" not in found["species"]
+        name: re.sub(r"_[\d.]+$", "", column.measure.quantity)  # all radii and ranks count as one
+        for name, column in parts.items()
+        if column and column.statistic == "mean" and not column.is_delta
     }
     return means or {name: name for name in parts}
 

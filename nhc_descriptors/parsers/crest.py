@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from nhc_descriptors.core.errors import InputError, OutputError
-from nhc_descriptors.core.structure_files import ensemble_frames
 from nhc_descriptors.core.level import Level
+from nhc_descriptors.core.structure_files import ensemble_frames
 from nhc_descriptors.parsers.record import Record
 
 ENSEMBLE_NAME = re.compile(r".*crest_(conformers|ensemble).*\.xyz")

@@ -1,16 +1,18 @@
 """Gaussian logs. cclib reads each step's last SCF; this adds the geometry, the level, the vibrations and checks."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from nhc_descriptors.core.errors import OutputError
+from nhc_descriptors.core.errors import OutputError, UnfinishedOptimisationError
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.level import Level, continuum
 from nhc_descriptors.parsers import logs
 from nhc_descriptors.parsers.cclib_logs import GaussianData
-from nhc_descriptors.core.level import Level, continuum
 from nhc_descriptors.parsers.populations import natural_charges
 from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput, same_structure
 from nhc_descriptors.parsers.text import REAL, by_atom, line_after, optional, value_after
@@ -20,10 +22,10 @@ _ORIENTATION = re.compile(r"(?:Standard|Input|Z-Matrix) orientation:.*\n --.*\n.
 _SHIELDING_ROW = re.compile(rf"^ *(\d+) +([A-Za-z]{{1,2}}) +Isotropic = *({REAL})", re.MULTILINE)
 _DISPERSION = {"31": "d3", "41": "d3bj"}  # by IOp(3/124)
 _SEMI_EMPIRICAL = re.compile(r"AM1|PM\d.*|PDDG|[CIM]NDO|MINDO.*|ZINDO.*|DFTBA?")
-_FAILURES = (
-    ("Convergence failure", "the SCF did not converge"),
-    ("Number of steps exceeded", "the optimisation did not converge"),
-    ("Error termination", "Error termination"),
+_FAILURES: tuple[tuple[str, Callable[[], OutputError]], ...] = (
+    ("Convergence failure", partial(OutputError, "the SCF did not converge")),
+    ("Number of steps exceeded", UnfinishedOptimisationError),
+    ("Error termination", partial(OutputError, "Error termination")),
 )
 _NOT_READ = (
     (r"ONIOM: extrapolated|Counterpoise corrected", "ONIOM and counterpoise jobs are not read"),
@@ -43,7 +45,7 @@ def read_gaussian(path: str, text: str) -> Reading:
         try:
             record = _read_step(path, step, version)
         except OutputError as error:
-            refused.append(UnusableOutput(path, str(error), _geometry_if_any(step)))
+            refused.append(UnusableOutput.of(path, error, _geometry_if_any(step)))
             continue
         if records and _continues(record, records[-1]):
             records[-1] = record.completed_by(records[-1])
@@ -51,8 +53,10 @@ def read_gaussian(path: str, text: str) -> Reading:
             records.append(record)
             starts.append(_geometry_if_any(step[: step.find(_SCF)]))
     if not steps or re.search(r"Link1:|Entering Link|^ #|Error termination", rest, re.MULTILINE):
-        cause = next((cause for mark, cause in _FAILURES if mark in rest), "Gaussian was cut off, or is still running")
-        refused.append(UnusableOutput(path, cause, _geometry_if_any(rest) or (records[-1].geometry if records else None)))
+        cut_off = OutputError("Gaussian was cut off, or is still running")
+        failure = next((make() for mark, make in _FAILURES if mark in rest), cut_off)
+        last = _geometry_if_any(rest) or (records[-1].geometry if records else None)
+        refused.append(UnusableOutput.of(path, failure, last))
     return Reading(logs.with_superseded(records, starts), refused)
 
 
@@ -67,7 +71,7 @@ def _check(text: str) -> None:
     if "Convergence criterion not met" in text[max(0, last_scf - 200) : max(0, last_scf)]:
         raise OutputError("the SCF did not converge")
     if text.rfind("Optimization stopped") > text.rfind("Optimization completed"):
-        raise OutputError("the optimisation did not converge")
+        raise UnfinishedOptimisationError
     for pattern, cause in _NOT_READ:
         if re.search(pattern, text):
             raise OutputError(cause)

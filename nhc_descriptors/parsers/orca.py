@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nhc_descriptors.core.errors import OutputError
+from nhc_descriptors.core.errors import OutputError, UnfinishedOptimisationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import anisotropy, at_centre_of_mass
 from nhc_descriptors.parsers import logs
@@ -59,7 +59,7 @@ def read_orca(path: str, text: str) -> Reading:
             records.append(_record(path, version, job, [own] if own else inputs[n::-1], job if own else head))
             starts.append(_geometry_if_any(job, last=False))
         except OutputError as error:
-            refused.append(UnusableOutput(path, str(error), _geometry_if_any(job)))
+            refused.append(UnusableOutput.of(path, error, _geometry_if_any(job)))
     return Reading(logs.with_superseded(records, starts), refused)
 
 
@@ -74,7 +74,7 @@ def _check(job: str, is_over: bool) -> None:
     if re.search(r"SCF NOT CONVERGED|SCF not fully converged|SCF has not converged", last_scf):
         raise OutputError("the SCF did not converge")
     if "The optimization did not converge" in job:
-        raise OutputError("the optimisation did not converge")
+        raise UnfinishedOptimisationError
     if re.search(r"error termination|aborting the run|INPUT ERROR", job):
         raise OutputError("ORCA ended with an error")
     if not is_over:

@@ -6,8 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.calculation import Calculation, Orbitals, Properties
+from nhc_descriptors.core.errors import OutputError, UnfinishedOptimisationError
+from nhc_descriptors.core.geometry import Geometry, Molecule
 from nhc_descriptors.core.level import Level
+from nhc_descriptors.core.units import HARTREE_TO_KCAL
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,12 @@ class Cavity:
     corrected_energy: float
     dielectric_energy: float
     corrected_dielectric_energy: float
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """Its descriptors, in their own units."""
+        found = {"dielectric_energy": HARTREE_TO_KCAL * self.corrected_dielectric_energy, "cavity_area": self.area}
+        return found | ({"cavity_volume": self.volume} if self.volume else {})
 
 
 @dataclass(frozen=True)
@@ -43,8 +52,28 @@ class CosmoRs:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
-    """One SCF with its property steps, in atomic units. What the output does not state is None or empty."""
+class Record(Properties):
+    """What an output states about one SCF and its property steps, in atomic units. A parser plugin returns these.
+
+    It has the `Properties` that a `Calculation` has, as keywords, and what only an output file says. Whatever the
+    output does not state is None or empty.
+
+    Args:
+        path: The file.
+        program: The program that wrote it.
+        version: That program's version.
+        level: The level of theory.
+        geometry: The atoms, in Å.
+        charge: The total charge.
+        multiplicity: The spin multiplicity.
+        optimised: Whether an optimisation at this level ended here.
+        energy: In hartree.
+
+    Example:
+        >>> helium = nhc.Geometry(np.array([2]), np.zeros((1, 3)))
+        >>> nhc.Record("he.out", "toy", "1", nhc.Level("hf"), helium, 0, 1, energy=-2.8617).calculation.energy
+        -2.8617
+    """
 
     path: str
     program: str
@@ -53,22 +82,14 @@ class Record:
     geometry: Geometry | None = None
     charge: int | None = None
     multiplicity: int | None = None
-    #: Whether an optimisation at this level ended here.
     optimised: bool = False
     energy: float | None = None
     dispersion_energy: float | None = None
     homo: float | None = None
     lumo: float | None = None
     spin_squared: float | None = None
-    dipole: Floats | None = None
-    #: The plain second moment about the centre of mass, less its trace.
-    quadrupole: Floats | None = None
     #: About the program's own origin.
     quadrupole_anisotropy_printed: float | None = None
-    charges: dict[str, Floats] = field(default_factory=dict)
-    bond_orders: tuple[tuple[int, int, float], ...] = ()
-    #: In ppm, NaN for an atom that has none.
-    shieldings: Floats | None = None
     cavity: Cavity | None = None
     cosmo_rs: CosmoRs | None = None
     #: In 1/cm, imaginary ones negative.
@@ -82,6 +103,21 @@ class Record:
     notes: tuple[str, ...] = ()
     #: Whether a later job in the same file went on to optimise this geometry.
     superseded: bool = False
+
+    @property
+    def calculation(self) -> Calculation:
+        """What descriptors take of it. It needs a geometry and a level."""
+        assert self.geometry and self.level
+        molecule = Molecule.of(self.geometry, self.charge or 0, self.multiplicity or 1)
+        stated = {each.name: getattr(self, each.name) for each in fields(Properties)}
+        if molecule.charge:  # an ion's dipole is about an origin that programs choose differently
+            stated["dipole"] = None
+        frontier = None if self.homo is None or self.lumo is None else Orbitals(np.array([self.homo, self.lumo]), 1)
+        terms = self.cavity.terms if self.cavity else {}
+        return Calculation(
+            molecule, self.level, self.program, self.energy, None, frontier,
+            bond_orders_cut=True, solvation_terms=terms, **stated,
+        )  # fmt: skip
 
     def completed_by(self, other: "Record") -> Self:
         """This record, with what only the other one states."""
@@ -111,11 +147,12 @@ class UnusableOutput:
     geometry: Geometry | None = None
     stale: bool = False
     level: Level | None = None
+    #: Whether it is an optimisation that did not end, so that other jobs on this geometry are on no minimum.
+    spoils_geometry: bool = False
 
-    @property
-    def spoils_geometry(self) -> bool:
-        """Whether other jobs on this geometry are on no minimum."""
-        return self.cause.startswith("the optimisation")
+    @classmethod
+    def of(cls, path: str, error: OutputError, geometry: Geometry | None = None, level: Level | None = None) -> Self:
+        return cls(path, str(error), geometry, False, level, isinstance(error, UnfinishedOptimisationError))
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"

@@ -58,7 +58,7 @@ def read_source(source: Source) -> Reading:
         try:
             kind, text = _recognised(path, plain_name(name), source.named)
         except OutputError as error:
-            reading.refused.append(UnusableOutput(path, str(error)))
+            reading.refused.append(UnusableOutput.of(path, error))
             continue
         if kind in _LOG_READERS:  # at once, since a pile of logs may not fit in memory
             reading += _guarded(path, partial(_LOG_READERS[kind], path, text))
@@ -107,7 +107,7 @@ def _guarded(path: str, read: Callable[[], Reading | Record | Iterable[Record]])
         found = read()
         return found if isinstance(found, Reading) else Reading(as_list(found))
     except OutputError as error:
-        return Reading([], [UnusableOutput(path, str(error))])
+        return Reading([], [UnusableOutput.of(path, error)])
     except (ValueError, IndexError, KeyError, AttributeError, OverflowError) as error:
         return Reading([], [UnusableOutput(path, f"its layout is not understood ({type(error).__name__}: {error})")])
 
@@ -159,7 +159,7 @@ def _cosmotherm(kinds: dict[str, Texts]) -> Reading:
             try:
                 job.read_tables(kinds["table"][path])
             except OutputError as error:
-                refused.append(UnusableOutput(path, str(error)))
+                refused.append(UnusableOutput.of(path, error))
         return Reading(job.records(paths[0]), refused)
 
     outputs = {stem(path) for path in kinds["cosmotherm"]}
@@ -173,8 +173,12 @@ def _nothing_found(source: Source, kinds: dict[str, Texts]) -> list[UnusableOutp
     refused = []
     for path, text in kinds["stub"].items():
         stub = _STUB.search(text)
-        refused.append(UnusableOutput(path, f"{stub and (stub[1] or stub[2])} ended abnormally, or never ran to a result"))
-    refused += [UnusableOutput(path, "CREST's log is here, but not its crest_conformers.xyz") for path in kinds["crest_log"]]
+        refused.append(
+            UnusableOutput(path, f"{stub and (stub[1] or stub[2])} ended abnormally, or never ran to a result")
+        )
+    refused += [
+        UnusableOutput(path, "CREST's log is here, but not its crest_conformers.xyz") for path in kinds["crest_log"]
+    ]
     if source.named and not refused:
         path = str(Path(source.folder, source.files[0][0]))
         cause = "holds no result of TURBOMOLE, COSMOtherm, Gaussian, ORCA, xtb or CREST"

@@ -1,20 +1,22 @@
 """The xtb program's output."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
-from nhc_descriptors.core.errors import InputError, OutputError
+from nhc_descriptors.core.errors import InputError, OutputError, UnfinishedOptimisationError
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.level import Level
 from nhc_descriptors.core.multipoles import anisotropy, at_centre_of_mass
 from nhc_descriptors.core.structure_files import xyz_frames
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.core.level import Level
 from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput
 from nhc_descriptors.parsers.text import (
     REAL,
@@ -31,14 +33,17 @@ from nhc_descriptors.parsers.text import (
 )
 from nhc_descriptors.parsers.turbomole.data_groups import read_coord
 
-_FAILURES = (
-    (r"FAILED TO CONVERGE GEOMETRY", "the optimisation did not converge"),
-    (r"convergence criteria cannot be satisfied|SCF not converged|iterator did not conv", "the SCF did not converge"),
-    (r"Geometry optimization (failed|did not converge)", "the optimisation did not converge"),
-    (r"\[ERROR\]|abnormal termination", "xtb ended with an error"),
+_FAILURES: tuple[tuple[str, Callable[[], OutputError]], ...] = (
+    (r"FAILED TO CONVERGE GEOMETRY", UnfinishedOptimisationError),
+    (
+        r"convergence criteria cannot be satisfied|SCF not converged|iterator did not conv",
+        partial(OutputError, "the SCF did not converge"),
+    ),
+    (r"Geometry optimization (failed|did not converge)", UnfinishedOptimisationError),
+    (r"\[ERROR\]|abnormal termination", partial(OutputError, "xtb ended with an error")),
     (
         r"program call.* --?(vip|vea|vipea|vfukui|vomega|md|omd|metadyn|path|oniom)\b",
-        "only single points, optimisations and frequencies are read",
+        partial(OutputError, "only single points, optimisations and frequencies are read"),
     ),
 )
 _CPCMX = "CPCM-X post-SCF"
@@ -53,7 +58,7 @@ def read_xtb(path: str, text: str) -> Reading:
     try:
         return Reading([_record(path, _with_continuation(path, text), geometry)])
     except OutputError as error:
-        return Reading([], [UnusableOutput(path, str(error), geometry or _input_structure(path, text))])
+        return Reading([], [UnusableOutput.of(path, error, geometry or _input_structure(path, text))])
 
 
 def _with_continuation(path: str, text: str) -> str:
@@ -73,9 +78,9 @@ def _with_continuation(path: str, text: str) -> str:
 
 
 def _record(path: str, text: str, optimised: Geometry | None) -> Record:
-    for pattern, cause in _FAILURES:
+    for pattern, error in _FAILURES:
         if re.search(pattern, text):
-            raise OutputError(cause)
+            raise error()
     energy = value_after(text, "| TOTAL ENERGY")
     if "finished run on" not in text[text.rfind("| TOTAL ENERGY") :] or energy is None:
         raise OutputError("xtb was cut off, or is still running")

@@ -9,13 +9,19 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from nhc_descriptors.core.errors import CalculationError, MissingProgramError, NhcError
+from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.plugins import Kind, installed, load_plugin, plugin_version
-from nhc_descriptors.engines.levels import CORRECTED, DftLevel
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
+from nhc_descriptors.engines.dft.engine import Pyscf, dft_level
+from nhc_descriptors.engines.engine import Engine
+from nhc_descriptors.engines.gfn2.engine import GAS, Gfn2
+from nhc_descriptors.engines.xtb import XtbOptimiser
+from nhc_descriptors.execution.libraries import library_version
 from nhc_descriptors.execution.programs import program_version, run_program
-from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.settings.versions import extra_version
 from nhc_descriptors.execution.workers import Workers
-from nhc_descriptors.settings.workflow import PAPER_WORKFLOW, load_workflow
+from nhc_descriptors.settings.loading import PAPER_WORKFLOW, load_workflow
+from nhc_descriptors.structures.perception import Structure, as_species
+from nhc_descriptors.structures.species import shipped_species
 
 _SECONDS = 180  # the first job compiles the numba loops
 _SMALLEST_NHC = "CN1[C]N(C)C=C1"
@@ -56,46 +62,51 @@ def doctor() -> list[Finding]:
     return workers.drive(everything())
 
 
-def _is_dms(energy: float) -> bool:
-    if abs(energy - _DMS_ENERGY) > 1e-3:
-        raise CalculationError(f"it gives dimethyl sulfide {energy:.4f} hartree, not {_DMS_ENERGY}")
+def _dms() -> Structure:
+    species = shipped_species()["dms"]
+    return as_species(species.fragment(), species)
+
+
+def _optimises_dms(*engines: Engine) -> bool:
+    """The last engine must end at GFN2-xTB's minimum."""
+    molecule = _dms().molecule
+    for engine in engines:
+        found = engine.optimise(molecule, _dms().bonds)
+        molecule = Molecule.of(found.geometry)
+    if abs(found.energy - _DMS_ENERGY) > 1e-3:
+        raise CalculationError(f"it gives dimethyl sulfide {found.energy:.4f} hartree, not {_DMS_ENERGY}")
     return True
 
 
 def _builtin() -> tuple[str, bool]:
-    from nhc_descriptors.pipelines.compute.jobs import optimise
-
-    start = optimise(all_species()["dms"].fragment(), CORRECTED).geometry
-    return f"{version('gfnff')}, {version('tblite')}", _is_dms(optimise(start, "gfn2").energy)
+    return f"{version('gfnff')}, {version('tblite')}", _optimises_dms(CORRECTED_GFN1, Gfn2())
 
 
 def _xtb() -> tuple[str, bool]:
-    from nhc_descriptors.engines.xtb import optimise_with_xtb
-
-    return program_version("xtb"), _is_dms(optimise_with_xtb(all_species()["dms"].fragment(), "gfn2").energy)
+    return program_version("xtb"), _optimises_dms(XtbOptimiser(GAS))
 
 
 def _crest() -> tuple[str, bool]:
     from nhc_descriptors.engines.crest import metadynamics
 
-    return program_version("crest"), bool(metadynamics(all_species()["dms"].fragment(), [0, 1, 2], 6, 2, ["--mquick"]))
+    return program_version("crest"), bool(metadynamics(_dms().molecule, [0, 1, 2], 6, 2, ["--mquick"]))
 
 
 def _aarontools() -> tuple[str, bool]:
     from nhc_descriptors.structures.building import build_structure
 
-    return extra_version("AaronTools"), bool(build_structure(_SMALLEST_NHC, all_species()["cis"], 0, "aarontools"))
+    return library_version("AaronTools"), bool(
+        build_structure(_SMALLEST_NHC, shipped_species()["cis"], 0, "aarontools")
+    )
 
 
 def _pyscf() -> tuple[str, bool]:
-    found = f"{extra_version('pyscf')}, {extra_version('pyscf-dispersion')}"
-    from nhc_descriptors.pipelines.compute.jobs import dft_points
-
-    return found, bool(dft_points(all_species()["dms"].fragment(), [DftLevel("bp86-d3", "def2-SVP", 4.81)]))
+    found = f"{library_version('pyscf')}, {library_version('pyscf-dispersion')}"
+    return found, bool(Pyscf(dft_level("bp86-d3", "def2-SVP", 4.81)).calculate(_dms().molecule))
 
 
 def _dask() -> tuple[str, bool]:
-    return f"{extra_version('distributed')}, {extra_version('dask-jobqueue')}", False  # a job needs a cluster
+    return f"{library_version('distributed')}, {library_version('dask-jobqueue')}", False  # a job needs a cluster
 
 
 def _plugin(kind: Kind, name: str) -> tuple[str, bool]:
@@ -106,7 +117,7 @@ def _plugin(kind: Kind, name: str) -> tuple[str, bool]:
 def _turbomole() -> tuple[str, bool]:
     from nhc_descriptors.parsers.discovery import find_sources
     from nhc_descriptors.parsers.sources import read_source
-    from nhc_descriptors.pipelines.protocol.steps import conformer_jobs
+    from nhc_descriptors.pipelines.protocol.steps import conformer_runs
 
     def read(folder: Path) -> str:
         reading = read_source(*find_sources([folder / "ridft.out"]))
@@ -119,7 +130,7 @@ def _turbomole() -> tuple[str, bool]:
     _require_licensed("ridft", "TURBOMOLE")
     settings = load_workflow(PAPER_WORKFLOW).turbomole
     assert settings
-    optimisation, main, *_ = conformer_jobs(all_species()["dms"].fragment(), settings, None)
+    optimisation, main, *_ = conformer_runs(_dms(), settings, None)
     return run_program("ridft", [], optimisation.inputs | main.inputs, read), True
 
 

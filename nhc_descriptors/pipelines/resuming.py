@@ -6,17 +6,19 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from nhc_descriptors.core.errors import DamagedStudyError
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.files import PathLike
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.ligands.sources import Refusal
+from nhc_descriptors.settings.loading import changed, flattened, load_workflow, settings_in
+from nhc_descriptors.settings.workflow import Workflow
 from nhc_descriptors.study.earlier import keep_changed, keep_earlier
 from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.manifest import Manifest
-from nhc_descriptors.settings.workflow import Workflow, _flattened, _read, _with_templates, load_workflow
+from nhc_descriptors.study.migrations import chose_its_level
 
 _LOG = logging.getLogger(__name__)
 #: These shipped workflows add a section to any method. The others are whole methods.
-_ADDITIONS = ("cluster", "cpcmx")
+_ADDITIONS = ("calculator", "cluster", "cpcmx")
 
 
 def stored_manifest(study: Study, may_start_again: bool, repair: bool = False) -> Manifest | None:
@@ -50,10 +52,15 @@ def resumed_workflow(
     """A workflow file changes only the settings that it names, and a whole method replaces them all."""
     if stored is None:
         return load_workflow(workflow, settings)
-    if isinstance(workflow, Workflow) or not workflow or not _is_partial(workflow):
-        return load_workflow(workflow or stored.workflow, settings)
-    named = _with_templates(_flattened(_read(workflow)), Path(workflow).parent) | _flattened(settings or {})
-    chosen, defaults = load_workflow(stored.workflow, named), _shown(load_workflow())
+    if isinstance(workflow, Workflow) or (workflow and not _is_partial(workflow)):
+        return load_workflow(workflow, settings)
+    inherited = stored.workflow
+    if not chose_its_level(stored.format_version):
+        inherited = load_workflow(inherited, {"conformers.level": load_workflow().conformers.level})
+    if not workflow:
+        return load_workflow(inherited, settings)
+    named = changed(settings_in(workflow), flattened(settings or {}))
+    chosen, defaults = load_workflow(inherited, named), _shown(load_workflow())
     if kept := [
         f"{key} = {value}" for key, value in _shown(chosen).items() if key not in named and value != defaults.get(key)
     ]:
@@ -61,14 +68,15 @@ def resumed_workflow(
     return chosen
 
 
-def name_changed_settings(stored: Workflow, chosen: Workflow) -> None:
-    if stored.conformers.level is None and chosen.xtb_level != stored.xtb_level:
+def name_changed_settings(stored: Manifest, chosen: Workflow) -> None:
+    before, after = stored.workflow.conformers.level, chosen.conformers.level
+    if not chose_its_level(stored.format_version) and stored.can_run and before != after:
         _LOG.info(
-            "the study's geometries move from gfn2 to %s, which agrees far better with crystals and DFT; "
-            "`--set conformers.level=gfn2` would keep the old level",
-            chosen.xtb_level,
+            "the study's geometries move from %s to %s, which agrees far better with crystals and DFT; "
+            "`--set conformers.level=%s` would keep the old level",
+            *(before, after, before),
         )
-    old, new = _shown(stored) | {"conformers.level": stored.xtb_level}, _shown(chosen)
+    old, new = _shown(stored.workflow), _shown(chosen)
     if changes := [
         f"{key} from {old.get(key, 'unset')} to {new.get(key, 'unset')}"
         for key in old | new
@@ -83,11 +91,11 @@ def _is_partial(workflow: PathLike) -> bool:
 
 def _shown(workflow: Workflow) -> dict[str, object]:
     """Each setting that a study stores, under the name that ``--set`` takes."""
-    values = _flattened(workflow.model_dump(mode="json", exclude_none=True, exclude={"cluster", "species"}))
+    values = flattened(workflow.as_stored.model_dump(mode="json", exclude_none=True, exclude={"species"}))
     return values | {"species": [species.name for species in workflow.species]}
 
 
-def without_lookalikes(given: list[Ligand], stored: list[Ligand]) -> tuple[list[Ligand], list[Refusal]]:
+def without_lookalikes(given: list[Ligand], stored: list[Ligand]) -> tuple[list[Ligand], list[Failure]]:
     """Sort out the names that differ from one in the study only in letter case, as they would share its folder.
 
     With the same structure, such a name means the study's ligand. With another structure, it is refused.
@@ -102,5 +110,5 @@ def without_lookalikes(given: list[Ligand], stored: list[Ligand]) -> tuple[list[
             accepted.append(other)
         else:
             cause = f"the study has another structure named {other.name}, which differs only in case; rename this one"
-            refusals.append(Refusal(ligand.name, cause))
+            refusals.append(Failure.of_input(ligand.name, cause))
     return accepted, refusals

@@ -11,7 +11,6 @@ from nhc_descriptors.report.axes import MOST_LABELS, short
 from nhc_descriptors.report.page import BLUE, GREY, figure_style
 from nhc_descriptors.report.views import MAP_COLOURS, MAP_LEVELS, Pose, drawing, ligand_plane, poses
 from nhc_descriptors.sterics.steric_map import SPHERE
-from nhc_descriptors.structures.species import with_species
 from nhc_descriptors.study.folder import Study
 
 
@@ -69,6 +68,5 @@ def draw_ligand(ligand: LigandSource) -> str:
 
 
 def _poses(study: Study, ligand: str, species: str) -> list[Pose]:
-    workflow = study.manifest().workflow
-    with with_species(workflow.species):
-        return poses(study.stored_conformers(ligand, workflow.named(species)))
+    wanted = study.manifest().workflow.chemistry.named(species)
+    return poses(study.stored_conformers(ligand, wanted.name), wanted)

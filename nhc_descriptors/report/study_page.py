@@ -20,12 +20,12 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, as_list, check_not_input, write_atomically
 from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.text import listing
+from nhc_descriptors.execution.workers import Workers
 from nhc_descriptors.modelling.space import space_columns
 from nhc_descriptors.report.page import data_address, render
 from nhc_descriptors.report.views import MAP_COLOURS, MAP_LEVELS, drawing, ligand_plane, poses
-from nhc_descriptors.structures.species import with_species
+from nhc_descriptors.structures.species import Species
 from nhc_descriptors.study.folder import Study
-from nhc_descriptors.execution.workers import Workers
 
 MAX_LIGANDS = 5000
 _KEY_COLUMNS = {
@@ -43,7 +43,7 @@ _PALETTE = [*np.rint(255 * _BANDS[:, :3]).astype(int).ravel().tolist(), 255, 255
 _MAP_POINTS = 141
 _BATCH = 200  # ligands; fewer are drawn sooner than a worker starts
 #: A name, a SMILES, and the species that have conformers.
-_Ligand = tuple[str, str, list[str]]
+_Ligand = tuple[str, str, list[Species]]
 
 
 def write_report(
@@ -90,8 +90,9 @@ def write_report(
             strict=True,
         )
     ]
-    with with_species(manifest.workflow.species):
-        details = _all_details(opened, [(r["name"], r["smiles"], [*summaries[r["name"]].counts]) for r in rows], jobs)
+    species = manifest.workflow.chemistry.species
+    work = [(row["name"], row["smiles"], [species[name] for name in summaries[row["name"]].counts]) for row in rows]
+    details = _all_details(opened, work, jobs)
     page = render(
         "study.html",
         title="The NHC library" if opened.is_library else opened.path.absolute().name,
@@ -128,8 +129,8 @@ def _details(ligands: list[_Ligand], study: Study) -> list[Any]:
     ]
 
 
-def _ensemble(study: Study, ligand: str, species: str) -> dict[str, Any]:
-    found = poses(study.stored_conformers(ligand, species))
+def _ensemble(study: Study, ligand: str, species: Species) -> dict[str, Any]:
+    found = poses(study.stored_conformers(ligand, species.name), species)
     graphs: dict[bytes, dict[str, Any]] = {}
     conformers = []
     for pose in found:
@@ -140,8 +141,8 @@ def _ensemble(study: Study, ligand: str, species: str) -> dict[str, Any]:
         conformers.append({"energy": round(pose.energy, 2), "graph": list(graphs).index(key), "positions": hundredths})
     elements = {number: (to_hex(jmol_colors[number]), covalent_radii[number]) for number in set(numbers.tolist())}
     return {
-        "name": species,
-        "formula": found[0].structure.species.formula,
+        "name": species.name,
+        "formula": species.formula,
         "map": _picture(found[0].heights(_MAP_POINTS)),
         "elements": elements,
         "graphs": list(graphs.values()),

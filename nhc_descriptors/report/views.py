@@ -18,6 +18,7 @@ from nhc_descriptors.modelling.space import Space, principal_plane, space_column
 from nhc_descriptors.sterics.conventions import SAMBVCA, require_radii
 from nhc_descriptors.sterics.steric_map import steric_map
 from nhc_descriptors.structures.perception import Structure, perceive_each
+from nhc_descriptors.structures.species import Species
 
 #: The bounds of a steric map's colours, in Å.
 MAP_LEVELS = np.linspace(-3, 3, 13)
@@ -38,10 +39,11 @@ class Pose:
         return steric_map(self.positions[atoms], require_radii(numbers, SAMBVCA.radii(numbers)), points)
 
 
-def poses(conformers: list[Conformer]) -> list[Pose]:
+def poses(conformers: list[Conformer], species: Species) -> list[Pose]:
     """Conformers in one atom order share their ``structure``'s bonds."""
     found = []
-    for conformer, (first, geometry) in zip(conformers, perceive_each(c.geometry for c in conformers), strict=True):
+    structures = perceive_each((conformer.geometry for conformer in conformers), species)
+    for conformer, (first, geometry) in zip(conformers, structures, strict=True):
         structure = replace(first, geometry=geometry)
         centre, axes = structure.binding_site()
         excess = HARTREE_TO_KCAL * (conformer.energy - conformers[0].energy)

@@ -18,7 +18,7 @@ from nhc_descriptors.ligands.carbene import thione
 from nhc_descriptors.structures.aarontools import mapped_positions
 from nhc_descriptors.structures.checks import checked
 from nhc_descriptors.structures.perception import Structure, perceive
-from nhc_descriptors.structures.species import Species
+from nhc_descriptors.structures.species import FREE, Species, shipped_species
 
 _ATTEMPTS = 12
 _ENOUGH = 3
@@ -50,13 +50,13 @@ def force_field(structure: Structure, is_corrected: bool = False) -> ForceField:
         held = [species.metal, *species.donors]
         shape = np.array([*map(species.position, held)])
         restraint = Restraint(np.array([structure.roles[role] for role in held]), shape, _METAL_RESTRAINT)
-    elif species.holds_ligand:
+    elif species.holds_ligand and not species.atoms:
         n1, c2, n3 = (structure.roles[role] for role in ("N1", "C2", "N3"))
         opening = np.radians(_FIVE_RING_ANGLE if ring_size(structure.neighbours, c2, n1) == 5 else _LARGER_RING_ANGLE)
         first, second = structure.geometry.distances()[c2, [n1, n3]]
         shape = np.array([[first, 0, 0], [0, 0, 0], [second * np.cos(opening), second * np.sin(opening), 0]])
         restraint = Restraint(np.array([n1, c2, n3]), shape, _CARBENE_RESTRAINT)
-    return ForceField(structure.geometry, structure.bonds, restraint, is_corrected)
+    return ForceField(structure.molecule, structure.bonds, restraint, is_corrected)
 
 
 def _embeddings(smiles: str, seed: int) -> Iterator[Chem.Mol]:
@@ -77,7 +77,7 @@ def _embedded(smiles: str, seed: int) -> Chem.Mol | None:
 
 def _complete(mol: Chem.Mol, species: Species, builder: str) -> Structure:
     numbers = np.array([atom.GetAtomicNum() for atom in mol.GetAtoms()])
-    ligand = perceive(Geometry(numbers[:-1], mol.GetConformer().GetPositions()[:-1]))
+    ligand = perceive(Geometry(numbers[:-1], mol.GetConformer().GetPositions()[:-1]), [shipped_species()[FREE]])
     structure = _with_fragment(ligand, species)
     if builder == "aarontools" and species.metal:
         structure = replace(structure, geometry=structure.geometry.moved_to(mapped_positions(ligand, species)))
@@ -92,7 +92,7 @@ def _relaxed(structure: Structure) -> Structure:
 
 
 def _with_fragment(ligand: Structure, species: Species) -> Structure:
-    """The ligand with the fragment at its roomiest turn about the bond to the metal."""
+    """The ligand with the fragment at its roomiest turn about its bond to C2."""
     fragment = species.fragment()
     turns = Rotation.from_euler("z", np.arange(0, 360, 15)[:, None], degrees=True).as_matrix()
     placed = [ligand.position("C2") + fragment.positions @ turn @ ligand.core_frame() for turn in turns]

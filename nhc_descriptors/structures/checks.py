@@ -7,7 +7,7 @@ from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import IS_METAL, covalent_bonds, distant_pairs
 from nhc_descriptors.core.errors import StructureError
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.structures.perception import Structure, perceive
+from nhc_descriptors.structures.perception import Structure, as_species
 
 _CLASH, _HYDROGEN_CLASH = 0.55, 0.3  # Å beyond the covalent radii; a hydrogen bond comes closer than heavy atoms do
 _CLOSEST_CONTACT = 1.45  # Å
@@ -20,9 +20,7 @@ def checked(geometry: Geometry, original: Structure) -> Structure:
         length = np.linalg.norm(geometry.positions[a] - geometry.positions[b])
         change = "broke" if (a, b) in before else "formed"
         raise StructureError(f"a bond {geometry.label(a)}-{geometry.label(b)} {change} ({length:.2f} Å)")
-    structure = perceive(geometry)
-    if structure.species != original.species:
-        raise StructureError(f"{original.species.formula} turned into {structure.species.formula}")
+    structure = as_species(geometry, original.species)
     corners = np.array(
         [[atom, *around] for atom, around in enumerate(original.neighbours) if len(around) == 4], dtype=np.int64
     ).reshape(-1, 5)

@@ -1,6 +1,6 @@
 """The ligand, the species and each atom's role, from a bare geometry in any atom order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +10,10 @@ from ase.data import covalent_radii
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import Neighbours, bonds_away, covalent_bonds, neighbour_lists, reachable
 from nhc_descriptors.core.errors import StructureError
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Geometry, Molecule
 from nhc_descriptors.core.vectors import angle, axial_frame, local_frame, unit
-from nhc_descriptors.ligands.from_geometry import carbene_candidates, carbene_from_geometry
-from nhc_descriptors.structures.species import Species, all_species
+from nhc_descriptors.ligands.from_geometry import adduct_bonds, carbene_candidates, carbene_from_geometry
+from nhc_descriptors.structures.species import Species
 
 _METAL_BOND_SLACK = 0.35  # Å beyond the covalent radii: Pd-S holds to 2.79 Å
 _CUSTOMARY_DISTANCE = 2.0  # Å
@@ -44,6 +44,10 @@ class Structure:
         """The ligand's canonical SMILES."""
         return carbene_from_geometry(self.geometry.subset(self.ligand_atoms))
 
+    @property
+    def molecule(self) -> Molecule:
+        return self.species.molecule(self.geometry)
+
     def position(self, role: str) -> Floats:
         return self.geometry.positions[self.roles[role]]
 
@@ -63,20 +67,21 @@ class Structure:
         return self.geometry.subset(self.ligand_atoms + [self.roles[atom.role] for atom in species.atoms])
 
 
-def perceive(geometry: Geometry) -> Structure:
-    """Understand a geometry, or raise a `StructureError` that says why it is no known species."""
+def perceive(geometry: Geometry, among: Sequence[Species]) -> Structure:
+    """Understand a geometry, or raise a `StructureError` that says why it is none of these species.
+
+    Species that differ only in their charge or spin look alike, so the first of them is taken.
+    """
     bonds = covalent_bonds(geometry)
     neighbours = neighbour_lists(len(geometry), bonds)
-    sites = carbene_candidates(geometry, neighbours)
-    if len(sites) > 1:
-        raise StructureError(f"{len(sites)} carbene carbons ({', '.join(map(geometry.label, sites))})")
-    ligand = reachable(neighbours, sites)
-    core, wingtips = _core_roles(neighbours, sites[0]) if sites else ({}, {})
+    sites, in_ligand = _carbene_sites(geometry, neighbours, among)
+    ligand = reachable(in_ligand, sites)
+    core, wingtips = _core_roles(in_ligand, sites[0]) if sites else ({}, {})
     rest = sorted(set(range(len(geometry))) - set(ligand))
     elements = sorted(geometry.numbers[rest].tolist())
     fits = [
         (species, roles)
-        for species in all_species().values()
+        for species in among
         if species.holds_ligand == bool(sites) and species.elements == elements
         for roles in _assignments(geometry, neighbours, species, rest, core)
     ]
@@ -89,23 +94,45 @@ def perceive(geometry: Geometry) -> Structure:
         )
     # Only the donors enter the angles, so one assignment for each choice of them will do.
     choices = {(fit[0].name, *(fit[1][donor] for donor in fit[0].donors)): fit for fit in reversed(fits)}
-    species, roles = min(
-        reversed(choices.values()), key=lambda fit: sum(e**2 for e, _ in _angle_errors(geometry, *fit))
-    )
+    species, roles = min(reversed(choices.values()), key=lambda fit: _misfit(geometry, *fit))
     _check_coordination(geometry, species, roles)
     to_metal = np.array([sorted((roles[species.metal or ""], roles[donor])) for donor in species.donors])
     bonds = np.vstack([bonds, to_metal.reshape(-1, 2)]).astype(np.int64)
     return Structure(geometry, species, bonds, ligand, roles, wingtips)
 
 
-def perceive_each(geometries: Iterable[Geometry]) -> Iterator[tuple[Structure, Geometry]]:
-    """Each of one species' conformers, after the structure of the first that has its atom order."""
+def as_species(geometry: Geometry, species: Species) -> Structure:
+    """Understand a geometry that should be of this species, or raise a `StructureError` that says what it is."""
+    structure = perceive(geometry, species.isomers)
+    if structure.species.name != species.name:
+        raise StructureError(f"{species.formula} turned into {structure.species.formula}")
+    return structure
+
+
+def perceive_each(geometries: Iterable[Geometry], species: Species) -> Iterator[tuple[Structure, Geometry]]:
+    """Yield each of one species' conformers, after the structure of the first that has its atom order."""
     known: dict[bytes, Structure] = {}
     for geometry in geometries:
         order = geometry.numbers.tobytes() + covalent_bonds(geometry).tobytes()
         if order not in known:
-            known[order] = perceive(geometry)
+            known[order] = perceive(geometry, species.isomers)
         yield known[order], geometry
+
+
+def _carbene_sites(
+    geometry: Geometry, neighbours: Neighbours, among: Sequence[Species]
+) -> tuple[list[int], Neighbours]:
+    """Return the carbene carbon, if there is one, and the neighbours without its bond to any nonmetal fragment."""
+    sites = carbene_candidates(geometry, neighbours)
+    partners = {each.atoms[0].number for each in among if each.holds_ligand and each.atoms and not each.metal}
+    if partners and not sites:
+        neighbours, adducts = [list(around) for around in neighbours], adduct_bonds(geometry, neighbours, partners)
+        for site, partner in adducts:
+            sites.append(site)
+            neighbours[site].remove(partner)
+    if len(sites) > 1:
+        raise StructureError(f"{len(sites)} carbene carbons ({', '.join(map(geometry.label, sites))})")
+    return sites, neighbours
 
 
 def _core_roles(neighbours: Neighbours, carbene: int) -> tuple[dict[str, int], dict[str, list[int]]]:
@@ -148,6 +175,10 @@ def _angle_errors(geometry: Geometry, species: Species, roles: dict[str, int]) -
         yield abs(found - wanted), f"{'-'.join(corner)} is {found:.0f}°, not about {wanted:.0f}°"
 
 
+def _misfit(geometry: Geometry, species: Species, roles: dict[str, int]) -> float:
+    return sum(error**2 for error, _ in _angle_errors(geometry, species, roles))
+
+
 def _check_coordination(geometry: Geometry, species: Species, roles: dict[str, int]) -> None:
     if species.metal is None:
         return
@@ -157,7 +188,7 @@ def _check_coordination(geometry: Geometry, species: Species, roles: dict[str, i
     for donor in species.donors:
         if stretch[roles[donor]] > _METAL_BOND_SLACK:
             raise StructureError(f"the {species.metal}-{donor} bond is broken ({lengths[roles[donor]]:.2f} Å)")
-    error, description = max(_angle_errors(geometry, species, roles))
+    error, description = max(_angle_errors(geometry, species, roles), default=(0.0, ""))
     if error > _ANGLE_SLACK:
         raise StructureError(f"not {species.formula}: {description}")
     stretch[[metal, *(roles[donor] for donor in species.donors)]] = np.inf

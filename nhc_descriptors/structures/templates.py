@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from ase.data import atomic_numbers
+from ase.data import atomic_numbers, covalent_radii
 from pydantic import ValidationError
 
-from nhc_descriptors.core.bonds import IS_METAL, covalent_bonds
+from nhc_descriptors.core.bonds import BOND_STRETCH, IS_METAL
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import read_toml
-from nhc_descriptors.structures.species import Species, shipped_species
+from nhc_descriptors.structures.species import WORD, Species, shipped_species
 
 MAX_TEMPLATE_ATOMS = 100
-_WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")  # it becomes part of columns' names
+_WORD = re.compile(WORD)
 _CORE_NAMES = {"C2", "N1", "N3", "C4", "C5", "R1", "R3", "N", "C45", "R"}
 
 
@@ -32,12 +32,13 @@ def read_species(path: Path) -> Species:
 
 def _flaws(species: Species) -> Iterator[str]:
     """Each check relies on those before it."""
-    if not _WORD.fullmatch(species.name) or species.name in shipped_species():
+    if not _WORD.fullmatch(species.name) or species.name in shipped_species() or species.name == "meta":
         yield "rename the file: a species needs a name of its own, of letters, digits and single underscores"
-    if species.starts_from or not species.holds_ligand:
-        yield "starts_from and holds_ligand are for the built-in species"
-    if not 0 < len(species.atoms) <= MAX_TEMPLATE_ATOMS:
-        yield f"a template holds 1 to {MAX_TEMPLATE_ATOMS} atoms"
+    if len(species.atoms) > MAX_TEMPLATE_ATOMS:
+        yield f"a template holds at most {MAX_TEMPLATE_ATOMS} atoms"
+    if species.is_free_carbene or not (species.atoms or species.holds_ligand):
+        yield "a template needs atoms, or else a charge or a multiplicity that tells it from the free carbene"
+    first_bond = "C2" if species.holds_ligand else None
     roles: list[str] = []
     for atom in species.atoms:
         for word in filter(None, (atom.role, atom.site)):
@@ -47,19 +48,24 @@ def _flaws(species: Species) -> Iterator[str]:
             yield f"two atoms have the role {atom.role}"
         if not 0 < atomic_numbers.get(atom.element, 0) <= 86:
             yield f"{atom.role}: {atom.element!r} is not an element up to radon"
-        if bool(IS_METAL[atom.number]) == bool(roles):
-            yield f"{atom.role}: the first atom must be the metal, and the only one"
-        if atom.bonded_to not in (roles or ["C2"]):
-            yield f"{atom.role}: bonded_to must be {'an earlier role' if roles else 'C2'}"
+        if IS_METAL[atom.number] and roles:
+            yield f"{atom.role}: a metal must be the first atom, and there is only one"
+        if atom.bonded_to not in (roles or (first_bond,)):
+            yield f"{atom.role}: bonded_to must be {'an earlier role' if roles else first_bond or 'left out'}"
         roles.append(atom.role)
-    fragment = species.fragment()
-    if fragment.numbers.sum() % 2:
-        yield "its electrons are odd in number; only neutral closed-shell species can be calculated"
-    near = {(roles[a], roles[b]) for a, b in covalent_bonds(fragment).tolist()}
+    fragment = species.molecule(species.fragment())
+    if (fragment.electrons - fragment.unpaired) % 2:
+        parity = "odd" if fragment.electrons % 2 else "even"
+        yield f"its electrons are {parity} in number, which does not fit its charge and multiplicity; state these"
     for first, second in species.bonds:
         length = np.linalg.norm(species.position(first) - species.position(second))
-        if not (1.5 < length < 3 if species.metal in (first, second) else (first, second) in near):
+        radii = sum(covalent_radii[_number(species, role)] for role in (first, second))
+        if not (1.3 < length < 3 if species.metal in (first, second) else 0.6 < length / radii < BOND_STRETCH):
             yield f"the bond {first}-{second} is {length:.2f} Å long; positions are in Å, with C2 at the origin"
-    x, y, z = species.atoms[0].position
-    if not np.hypot(x, y) < z / 2:
-        yield "the metal must lie along the z axis, which is the carbene's lone pair"
+    for x, y, z in [atom.position for atom in species.atoms[:1] if species.holds_ligand]:
+        if not np.hypot(x, y) < z / 2:
+            yield "the first atom must lie along the z axis, which is the carbene's lone pair"
+
+
+def _number(species: Species, role: str) -> int:
+    return next((atom.number for atom in species.atoms if atom.role == role), atomic_numbers["C"])

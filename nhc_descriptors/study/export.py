@@ -9,15 +9,16 @@ import numpy as np
 
 from nhc_descriptors import __version__
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.column import Column
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.files import atomic_file, digest, write_atomically
 from nhc_descriptors.core.tables.writing import Cell, write_csv, write_rows
 from nhc_descriptors.ligands.catalogue import part_names
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.structures.species import with_species
 from nhc_descriptors.study.earlier import keep_earlier, tables_digest
 from nhc_descriptors.study.folder import TABLES, Study
 from nhc_descriptors.study.manifest import Manifest
-from nhc_descriptors.study.results import Failure, LigandResult, Summary
+from nhc_descriptors.study.results import LigandResult, Summary
 
 _DECIMALS = 7
 
@@ -75,10 +76,10 @@ def _write_values(study: Study, manifest: Manifest, summaries: Mapping[Ligand, S
     samples = [*map(study.result, {summary.layout: ligand for ligand, summary in summaries.items()}.values())]
     columns = _union(result.columns for result in samples)
     names = _union(ensemble.names for result in samples for ensemble in result.ensembles.values())
-    bookkeeping = _bookkeeping(workflow.species_names)
+    bookkeeping = _bookkeeping(workflow.chemistry.species)
     explanations = [Explanation(name, "meta", "", "", "", meaning) for name, meaning in bookkeeping.items()]
-    with with_species(workflow.species):
-        explanations += [explain(name, levels.main, levels.geometry, workflow.plugins.descriptors) for name in columns]
+    context = workflow.chemistry, levels.main, levels.geometry, workflow.plugins.descriptors
+    explanations += [explain(column, *context) for column in filter(None, map(Column.named, columns))]
     with atomic_file(study.path / "columns.csv") as file:
         write_csv(file, Explanation._fields, explanations)
     with atomic_file(study.path / "descriptors.csv") as rows, atomic_file(study.path / "conformers.csv") as conformers:
@@ -86,7 +87,7 @@ def _write_values(study: Study, manifest: Manifest, summaries: Mapping[Ligand, S
         write_rows(conformers, [["ligand", "species", "conformer", "energy", "weight", *names]])
         for ligand, summary in summaries.items():
             result = study.result(ligand)
-            counts = [summary.counts.get(name, 0) for name in workflow.species_names]
+            counts = [summary.counts.get(name, 0) for name in workflow.chemistry.species]
             meta: list[Cell] = [ligand.name, ligand.smiles, *part_names(ligand.smiles), manifest.fingerprint, *counts]
             write_rows(rows, [[*meta, summary.complete, *_placed(result.values, result.columns, columns).tolist()]])
             write_rows(conformers, _conformer_rows(ligand, result, names))

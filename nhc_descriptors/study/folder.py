@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import DamagedStudyError, InputError
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.files import (
     LIBRARY_ARCHIVE,
     MANIFEST,
@@ -24,14 +25,15 @@ from nhc_descriptors.core.files import (
     located,
     write_atomically,
 )
+from nhc_descriptors.core.level import Levels
 from nhc_descriptors.core.structure_files import ensemble_frames
 from nhc_descriptors.core.text import unescaped
+from nhc_descriptors.execution.store import json_codec
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.study.locking import exclusively
 from nhc_descriptors.study.manifest import FORMAT_VERSION, Manifest
-from nhc_descriptors.study.results import Failure, LigandResult, Summary
-from nhc_descriptors.execution.store import json_codec
-from nhc_descriptors.settings.workflow import Levels
+from nhc_descriptors.study.migrations import migrated_manifest, summary_of_result
+from nhc_descriptors.study.results import LigandResult, Summary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,7 +90,10 @@ class Study:
         manifest = self.manifest()
         if ligand not in [known.name for known in manifest.ligands]:
             raise InputError(f"{self.path}: no ligand {ligand!r} in this study")
-        return [each.geometry.to_atoms() for each in self.stored_conformers(ligand, manifest.workflow.named(species))]
+        return [
+            each.geometry.to_atoms()
+            for each in self.stored_conformers(ligand, manifest.workflow.chemistry.named(species).name)
+        ]
 
     def stored_conformers(self, ligand: str, species: str) -> list[Conformer]:
         """With their energies at the ranking level."""
@@ -98,14 +103,14 @@ class Study:
             if summary and species in summary.counts:
                 raise InputError(f"{self.path / name}: missing; run the study again to restore it")
             raise InputError(f"{self.path}: {ligand} has no conformers of {species}")
-        return ensemble_frames(self._file(name).read_text(encoding="utf-8"), self.path / name)
+        return ensemble_frames(self._file(name).read_text(encoding="utf-8"), self.path / name, any_sign=True)
 
     def status(self) -> "pd.DataFrame":
         """Each ligand's state (done, incomplete, failed or pending) and conformer counts, also during a run."""
         import pandas as pd
 
         manifest = self.manifest()
-        species, summaries = manifest.workflow.species_names, self.summaries(manifest)
+        species, summaries = manifest.workflow.chemistry.species, self.summaries(manifest)
         rows = [
             [ligand.name, found.state, *(found.counts.get(name, 0) for name in species)]
             if (found := summaries.get(ligand))
@@ -181,7 +186,8 @@ class Study:
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError(f"{self.path}: made by a newer release; upgrade nhc_descriptors to open it")
         stored["workflow"]["cluster"] = None
-        return Manifest.model_validate(stored)
+        manifest = Manifest.model_validate(migrated_manifest(stored))
+        return manifest.model_copy(update={"workflow": manifest.workflow.as_stored})
 
     def _way_back(self) -> str:
         if spare := self.spare_manifest():
@@ -215,10 +221,8 @@ class Study:
             # A power cut can cut the result short. The library has summaries alone.
             if self.is_library or (self.path / folder / "result.json").stat().st_size == found.size:
                 return found
-        with suppress(FileNotFoundError, ValueError):  # format 1 has no summaries
-            text = self._file(f"{folder}/result.json").read_text(encoding="utf-8")
-            key, result = json_codec(tuple[str, LigandResult]).validate_json(text)[0]
-            return cast(Summary, result.summary(key, text))
+        with suppress(FileNotFoundError, ValueError):
+            return summary_of_result(self._file(f"{folder}/result.json").read_text(encoding="utf-8"))
         return None
 
     def _file(self, name: str) -> Traversable:

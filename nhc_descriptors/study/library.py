@@ -7,8 +7,10 @@ from pathlib import Path
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE, PathLike, check_not_input, read_text, write_atomically
-from nhc_descriptors.study.folder import Study
 from nhc_descriptors.settings.workflow import Workflow
+from nhc_descriptors.structures.chemistry import Chemistry
+from nhc_descriptors.structures.species import Species
+from nhc_descriptors.study.folder import Study
 
 
 def library(output: PathLike | None = None, *, geometries: PathLike | None = None) -> Study:
@@ -39,14 +41,15 @@ def check_reusable(workflow: Workflow) -> None:
         )
 
 
-def library_conformers(smiles: str, species: str) -> list[Conformer]:
-    """None for a ligand or a species that the library lacks."""
-    study, names, known_species = _contents()
-    return study.stored_conformers(names[smiles], species) if smiles in names and species in known_species else []
+def library_conformers(smiles: str, species: Species, chemistry: Chemistry) -> list[Conformer]:
+    """Return none for a ligand that the library lacks, or for a species that it has not made in this way."""
+    study, names, own = _contents()
+    is_same = all(own.species.get(name) == chemistry.species[name] for name in (species.name, *species.starts_from))
+    return study.stored_conformers(names[smiles], species.name) if smiles in names and is_same else []
 
 
 @cache
-def _contents() -> tuple[Study, dict[str, str], list[str]]:
+def _contents() -> tuple[Study, dict[str, str], Chemistry]:
     study = library()
     manifest = study.manifest()
-    return study, {ligand.smiles: ligand.name for ligand in manifest.ligands}, manifest.workflow.species_names
+    return study, {ligand.smiles: ligand.name for ligand in manifest.ligands}, manifest.workflow.chemistry

@@ -6,13 +6,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.files import digest
+from nhc_descriptors.core.level import Levels
 from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.study.results import Failure, Summary
-from nhc_descriptors.settings.workflow import DEFINITIONS_VERSION, Levels, Workflow
+from nhc_descriptors.settings.fingerprints import computed_fingerprint
+from nhc_descriptors.settings.workflow import DEFINITIONS_VERSION, Workflow
+from nhc_descriptors.study.results import Summary
 
-#: Version 2 only adds optional entries, so a study of version 1 reads as it is.
-FORMAT_VERSION = 2
+#: ``migrations.py`` reads the earlier ones.
+FORMAT_VERSION = 3
 
 
 class Parsed(BaseModel):
@@ -27,8 +30,7 @@ class Parsed(BaseModel):
     preferred_level: str | None = None
     ranking_level: str | None = None
     ibo: Literal["main", "all", "none"] = "main"
-    #: The levels that were taken, all that were found, and the versions of the libraries that read them.
-    levels: Levels | None = None
+    #: All the levels that were found, and the versions of the libraries that read them.
     found: list[str] = []
     readers: dict[str, str] = {}
 
@@ -52,6 +54,7 @@ class Manifest(BaseModel):
     #: Users' own ensembles enter `fingerprint`. This is the one without them, which keeps other ligands' keys.
     method_fingerprint: str | None = None
     workflow: Workflow
+    levels: Levels
     programs: dict[str, str]
     ligands: list[Ligand]
     #: The inputs that the last run refused.
@@ -60,14 +63,13 @@ class Manifest(BaseModel):
     ensembles: list[OwnEnsemble] = []
 
     @classmethod
-    def of(cls, workflow: Workflow, programs: dict[str, str], **others: Any) -> "Manifest":
-        plugins = [version for name, version in programs.items() if name.startswith(("descriptors ", "engines "))]
-        fingerprint = digest(str([workflow.fingerprint, *plugins]), 12) if plugins else workflow.fingerprint
-        stored = workflow.model_copy(update={"cluster": None})
-        manifest = cls(fingerprint=fingerprint, workflow=stored, programs=programs, **others)
+    def of(cls, workflow: Workflow, levels: Levels, programs: dict[str, str], **others: Any) -> Manifest:
+        plain = str(computed_fingerprint(workflow, programs, levels))
+        manifest = cls(fingerprint=plain, workflow=workflow.as_stored, levels=levels, programs=programs, **others)
         listed = {ligand.smiles for ligand in manifest.ligands}
         if own := sorted({ensemble.file for ensemble in manifest.ensembles if ensemble.smiles in listed}):
-            manifest.fingerprint, manifest.method_fingerprint = digest(str([fingerprint, *own]), 12), fingerprint
+            manifest.fingerprint = str(computed_fingerprint(workflow, programs, levels, own))
+            manifest.method_fingerprint = plain
         return manifest
 
     @property
@@ -90,16 +92,10 @@ class Manifest(BaseModel):
         return [*self.refused, *(failure for summary in summaries for failure in summary.failures)]
 
     @property
-    def levels(self) -> Levels:
-        if self.format_version == 1 and (dielectric := self.workflow.properties.dielectric) > 1:
-            return self.workflow.levels.model_copy(update={"main": f"gfn2-gbe{dielectric:g}"})
-        return self.parsed.levels if self.parsed and self.parsed.levels else self.workflow.levels
-
-    @property
     def definitions(self) -> str:
-        """What a conformer's descriptors depend on beside its calculations."""
-        plugins = [version for name, version in self.programs.items() if name.startswith("descriptors ")]
-        return json.dumps([DEFINITIONS_VERSION, plugins, [each.model_dump() for each in self.workflow.species]])
+        """The versions of the code that turns a conformer's calculations into descriptors."""
+        plugins = [self.programs[f"descriptors {name}"] for name in self.workflow.plugins.descriptors]
+        return json.dumps([DEFINITIONS_VERSION, plugins])
 
     @property
     def method(self) -> list[object]:

@@ -2,39 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.files import digest
 from nhc_descriptors.descriptors.ensemble import Ensemble
-from nhc_descriptors.ligands.sources import Refusal
 
 #: Is told the share of the work that is done, the ligands finished, and their total (0 while it is unknown).
 Progress = Callable[[float, int, int], None]
-
-
-@dataclass(frozen=True)
-class Failure:
-    """A row of ``failures.csv``.
-
-    ``failed`` work is missing, and is tried again by the next run. A ``rejected`` start led to another
-    compound or isomer. ``undefined`` columns have no meaning for this ligand.
-    """
-
-    ligand: str
-    species: str
-    stage: str
-    status: Literal["failed", "rejected", "undefined"]
-    cause: str
-
-    @classmethod
-    def of_input(cls, refusal: Refusal) -> "Failure":
-        return cls(refusal.name, "", "input", "failed", refusal.cause)
-
-    def __str__(self) -> str:
-        return ": ".join(filter(None, (", ".join(filter(None, (self.ligand, self.species, self.stage))), self.cause)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.files import file_digest, write_atomically
 from nhc_descriptors.core.structure_files import ensemble_text
 from nhc_descriptors.core.text import counted
+from nhc_descriptors.execution.store import json_codec
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.study.earlier import keep_changed, keep_earlier
 from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.manifest import Manifest
 from nhc_descriptors.study.results import LigandResult, Summary
-from nhc_descriptors.execution.store import json_codec
 
 
 def save_ligand(
@@ -25,7 +25,7 @@ def save_ligand(
     if old and _replaces_row(old, new, manifest):
         keep_earlier(study, whole=True)
         _name_lost_conformers(ligand, old, new)
-    paths = {species: folder / f"{species}.xyz" for species in manifest.workflow.species_names}
+    paths = {species: folder / f"{species}.xyz" for species in manifest.workflow.chemistry.species}
     for species, path in paths.items():
         keep_changed(study, path, old.files.get(species, "") if old else "", new.files.get(species, ""))
     # These vouch for the ensembles beside them, so they go first and come back last.

@@ -13,13 +13,13 @@ from pyscf.grad.rhf import grad_nuc
 
 from nhc_descriptors.core.arrays import Floats, Reals
 from nhc_descriptors.core.errors import CalculationError
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Molecule
+from nhc_descriptors.core.level import Level
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.engines.dft.core_potentials import core_gradient, core_matrix
 from nhc_descriptors.engines.dft.electrostatics import Cosmo, Coulomb, by_atom
 from nhc_descriptors.engines.dft.exchange_correlation import Filled, Grid
 from nhc_descriptors.populations.iao import Spin
-from nhc_descriptors.engines.levels import DftLevel
 
 # Each is PySCF's level of a grid, and the faintest basis function that counts on it. As with TURBOMOLE's m grids, the
 # orbitals come from a coarse grid, and their energy from a fine one. The rough grid only steers the iterations.
@@ -47,33 +47,38 @@ class Solution:
         return np.sum([filled @ filled.T for filled in self.filled], axis=0)
 
 
-def pyscf_molecule(geometry: Geometry, basis: Any, with_cores: bool = False, charge: int = 0, unpaired: int = 0) -> Any:
+def pyscf_molecule(molecule: Molecule, basis: Any, with_cores: bool = False) -> Any:
     """Beyond krypton, the def2 ECPs replace the cores, unless these are asked for."""
-    symbols = [chemical_symbols[number] for number in geometry.numbers.tolist()]
+    symbols = [chemical_symbols[number] for number in molecule.numbers.tolist()]
     ecp = {} if with_cores else {symbol: "def2-svp" for symbol in symbols if gto.charge(symbol) > 36}
-    atoms = list(zip(symbols, geometry.positions / BOHR, strict=True))
+    atoms = list(zip(symbols, molecule.positions / BOHR, strict=True))
     return gto.M(
-        atom=atoms, unit="bohr", basis=basis, ecp=ecp, charge=charge, spin=unpaired, verbose=0, parse_arg=False
+        atom=atoms,
+        unit="bohr",
+        basis=basis,
+        ecp=ecp,
+        charge=molecule.charge,
+        spin=molecule.unpaired,
+        verbose=0,
+        parse_arg=False,
     )
 
 
 class KohnSham:
-    def __init__(self, geometry: Geometry, basis: Any, charge: int = 0, unpaired: int = 0) -> None:
-        self.molecule, self.all_electron = (
-            pyscf_molecule(geometry, basis, cores, charge, unpaired) for cores in (False, True)
-        )
+    def __init__(self, molecule: Molecule, basis: Any) -> None:
+        self.molecule, self.all_electron = (pyscf_molecule(molecule, basis, cores) for cores in (False, True))
         self._coulomb = Coulomb(self.molecule)
         self._core = sum(map(self.molecule.intor_symmetric, ("int1e_kin", "int1e_nuc")), core_matrix(self.molecule))
         self._rough, self._coarse = Grid(self.molecule, *_ROUGH), Grid(self.molecule, *_COARSE)
         self._overlap = self.molecule.intor_symmetric("int1e_ovlp")
         self._orthonormal = np.linalg.inv(np.linalg.cholesky(self._overlap)).T
-        self._occupied = self.molecule.nelec[: 2 if unpaired else 1]
+        self._occupied = self.molecule.nelec[: 2 if molecule.unpaired else 1]
 
     @cached_property
     def _cosmo(self) -> Cosmo:
         return Cosmo(self._coulomb)
 
-    def solve(self, level: DftLevel, guess: Solution | None = None) -> Solution:
+    def solve(self, level: Level, guess: Solution | None = None) -> Solution:
         """The ``guess`` may be for a nearby geometry."""
         if guess:
             electrons = guess.spins[0].electrons
@@ -90,28 +95,28 @@ class KohnSham:
             raise CalculationError(f"the SCF at {level.name} did not converge")
         return found
 
-    def final_energies(self, solved: Sequence[tuple[DftLevel, Solution]]) -> list[float]:
-        densities = [(_parts(level)[0], solution.filled) for level, solution in solved]
+    def final_energies(self, solved: Sequence[tuple[Level, Solution]]) -> list[float]:
+        densities = [(level.method, solution.filled) for level, solution in solved]
         on_fine_grid = Grid(self.molecule, *_FINE).energies(densities).tolist()
         return [solution.energy + part for (_, solution), part in zip(solved, on_fine_grid, strict=True)]
 
-    def energy_and_gradient(self, level: DftLevel, solution: Solution) -> tuple[float, Floats]:
+    def energy_and_gradient(self, level: Level, solution: Solution) -> tuple[float, Floats]:
         """Both are for the gas phase and the fine grid."""
         molecule, density = self.molecule, solution.density
-        gradient, energy = Grid(molecule, *_FINE).gradient(_parts(level)[0], solution.filled)
+        gradient, energy = Grid(molecule, *_FINE).gradient(level.method, solution.filled)
         gradient += self._coulomb.gradient(density) + grad_nuc(molecule) + self._dispersion(level)["gradient"]
         weighted = sum(s.electrons * s.filled * s.energies[: s.occupied] @ s.filled.T for s in solution.spins)
         pulls = molecule.intor("int1e_ipovlp") * weighted - molecule.intor("int1e_ipkin") * density
         gradient += 2 * by_atom(molecule, pulls.sum(axis=2)) + core_gradient(molecule, density)
         return solution.energy + energy, gradient - gradient.mean(axis=0)
 
-    def _iterate(self, level: DftLevel, filled: Filled, is_crude: bool, shift: float, most: int) -> Solution | None:
+    def _iterate(self, level: Level, filled: Filled, is_crude: bool, shift: float, most: int) -> Solution | None:
         """Run Pulay's iterations on the rough grid, whose difference from the coarse one is renewed now and then.
 
         Only the first iterations build the potential's whole matrix. The rest renew its action on the occupied
         orbitals, which alone decides where they converge.
         """
-        functional, basis, electrons = _parts(level)[0], self._orthonormal, 2 // len(filled)
+        functional, basis, electrons = level.method, self._orthonormal, 2 // len(filled)
         fields: list[Floats] = []
         densities: list[Floats] = []
         errors: list[Floats] = []
@@ -146,9 +151,9 @@ class KohnSham:
             is_crude = False
         return None
 
-    def with_empty_orbitals(self, level: DftLevel, solution: Solution) -> Solution:
+    def with_empty_orbitals(self, level: Level, solution: Solution) -> Solution:
         """Return the solution with exact empty orbitals. Those that ``solve`` gives are only approximate."""
-        potential = self._coarse.potential(_parts(level)[0], solution.filled)
+        potential = self._coarse.potential(level.method, solution.filled)
         matrix = self._electrostatics(level, solution.density)[0] + potential
         spins = self._spins(self._orthonormal.T @ matrix @ self._orthonormal)
         return Solution(_turned_into(spins, solution.filled, self._overlap), solution.energy)
@@ -159,23 +164,23 @@ class KohnSham:
             for (energies, vectors), occupied in zip(map(np.linalg.eigh, fields), self._occupied, strict=True)
         ]
 
-    def _solution(self, level: DftLevel, spins: list[Spin], filled: Filled, energy: float) -> Solution:
+    def _solution(self, level: Level, spins: list[Spin], filled: Filled, energy: float) -> Solution:
         total = energy + self.molecule.energy_nuc() + self._dispersion(level)["energy"]
         return Solution(_turned_into(spins, filled, self._overlap), float(total))
 
-    def _electrostatics(self, level: DftLevel, density: Floats) -> tuple[Floats, float]:
+    def _electrostatics(self, level: Level, density: Floats) -> tuple[Floats, float]:
         """The matrix and the electrons' energy, with the solvent's, but without exchange and correlation."""
         coefficients, energy = self._coulomb.fit(density)
-        if level.dielectric > 1:
+        if level.dielectric:
             screening, dielectric_energy = self._cosmo.response(coefficients, level.dielectric)
             coefficients, energy = coefficients + screening, energy + dielectric_energy
         return self._core + self._coulomb.matrix(coefficients), energy + float(np.vdot(self._core, density))
 
-    def _dispersion(self, level: DftLevel) -> dict[str, Any]:
-        functional, dispersion = _parts(level)
-        if not dispersion:
+    def _dispersion(self, level: Level) -> dict[str, Any]:
+        if not level.dispersion:
             return {"energy": 0.0, "gradient": 0.0}
-        return dict(DFTD3Dispersion(self.all_electron, functional, _DAMPING[dispersion]).get_dispersion(grad=True))
+        model = DFTD3Dispersion(self.all_electron, level.method, _DAMPING[level.dispersion])
+        return dict(model.get_dispersion(grad=True))
 
 
 def _turned_into(spins: list[Spin], filled: Filled, overlap: Floats) -> list[Spin]:
@@ -208,8 +213,3 @@ def _least_combination(errors: list[Floats]) -> Floats:
     products = stacked @ stacked.T
     shares = np.linalg.solve(products + 1e-9 * np.diag(products.diagonal()), np.ones(len(errors)))
     return np.asarray(shares / shares.sum(), float)
-
-
-def _parts(level: DftLevel) -> tuple[str, str]:
-    functional, _, dispersion = level.functional.partition("-")
-    return functional, dispersion

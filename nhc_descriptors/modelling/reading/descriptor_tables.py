@@ -9,11 +9,13 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.column import Column, is_bookkeeping
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE, library_or
 from nhc_descriptors.core.tables.reading import TableSource, read_table
 from nhc_descriptors.core.tables.table import Table
 from nhc_descriptors.core.text import heading_key, listing
+from nhc_descriptors.modelling.comparing import differing_columns
 from nhc_descriptors.modelling.reading import headings
 from nhc_descriptors.modelling.reading.arrangement import without_margins
 from nhc_descriptors.modelling.reading.names import match
@@ -65,18 +67,11 @@ def read_descriptors(
 ) -> DescriptorTable:
     """Read the columns that match ``only`` and not ``ignore`` (patterns with ``*``), or ``exactly`` a model's.
 
-    Bookkeeping, text and yields are never descriptors. A table whose fingerprint is not ``method`` is refused.
+    Bookkeeping, text and yields are never descriptors. Those of a model must agree with its ``method``.
     """
     table = without_margins(read_table(descriptor_file(source), headings.LIGAND, "the descriptor table"))
     table, name_column, ligands = _ligand_names(table)
-    notes = list(table.notes)
-    fingerprint = _fingerprint(table)
-    if method and fingerprint != method:
-        has = f"the fingerprint {fingerprint}" if fingerprint else f"no {FINGERPRINT} column"
-        raise InputError(
-            f"{table.source}: has {has}, but the training or reference table has the method fingerprint "
-            f"{method}; compute these ligands with that table's workflow and release"
-        )
+    notes, fingerprint = list(table.notes), _fingerprint(table, method, exactly)
     columns = _needed(table, exactly) if exactly else _features(table, name_column, only, ignore, notes)
     uses = Counter(table.header)
     if twins := {table.header[n] for n in columns if uses[table.header[n]] > 1}:
@@ -106,10 +101,17 @@ def _ligand_names(table: Table) -> tuple[Table, int, list[str]]:
     return table, column, names
 
 
-def _fingerprint(table: Table) -> str | None:
+def _fingerprint(table: Table, method: str | None, needed: Sequence[str]) -> str | None:
     found = [""] if (column := table.find(FINGERPRINT)) is None else sorted(set(table.text(column)))
-    if len(found) > 1:
+    if len(found) > 1 and not method:
         raise InputError(f"{table.source}: its rows come from different methods, {listing(found)}; use one workflow")
+    for own in found if method else ():
+        if differing := differing_columns(needed, own, method or ""):
+            has = f"the fingerprint {own!r}" if own else f"no {FINGERPRINT} column"
+            raise InputError(
+                f"{table.source}: has {has}, but the training or reference table has {method!r}, "
+                f"so {listing(differing, 3)} would not compare; compute these ligands with its workflow and release"
+            )
     return found[0] or None
 
 
@@ -123,9 +125,9 @@ def _features(table: Table, names: int, only: Sequence[str], ignore: Sequence[st
     wanted = (matching(only) if only else set(table.header)) - matching(ignore)
     columns, passed = [], []
     for n, name in enumerate(table.header):
-        if n == names or name not in wanted or name.casefold().startswith("meta__"):
+        if n == names or name not in wanted or is_bookkeeping(name):
             continue
-        is_result = headings.OUTCOME.search(name) and "__" not in name and heading_key(name) != "area"
+        is_result = headings.OUTCOME.search(name) and not Column.named(name) and heading_key(name) != "area"
         is_note = headings.is_bookkeeping(name) or heading_key(name) in (*headings.METHOD, "sd", "std", "sem", "error")
         doubtful = name not in only and (is_result or is_note or _counts_rows(table, n))
         if headings.YIELD.search(name) or headings.CONVERSION.search(name) or doubtful or not is_numeric(table, n):

@@ -5,8 +5,8 @@ import re
 
 from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.core.level import Level, continuum, functional_name
+from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.parsers.record import Cavity, Record
 from nhc_descriptors.parsers.text import REAL, geometry_of, line_after, reals, value_after
 from nhc_descriptors.parsers.turbomole.results import shieldings_by_atom

@@ -10,9 +10,9 @@ from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Orbitals
 from nhc_descriptors.core.errors import CalculationError, OutputError
 from nhc_descriptors.core.multipoles import at_centre_of_mass
-from nhc_descriptors.populations.iao import intrinsic_analysis
 from nhc_descriptors.parsers.record import Record
 from nhc_descriptors.parsers.turbomole.orbitals import load_wavefunction
+from nhc_descriptors.populations.iao import intrinsic_analysis
 
 NEEDS_PYSCF = 'IBO charges need PySCF, which `pip install ".[dft]"` in the project\'s folder adds'
 _EMPTY_ORBITALS = 60  # among which a carbene's p(pi) orbital is looked for

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from nhc_descriptors.core.errors import OutputError
+from nhc_descriptors.core.errors import OutputError, UnfinishedOptimisationError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.level import Level
 from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput, same_atoms, same_structure
@@ -32,9 +32,18 @@ class _Step:
     record: Record | None = None
     cause: str | None = None
     ends_optimisation: bool = False
+    #: Whether its failure is that of the optimisation, and not of its own SCF.
+    spoils_geometry: bool = False
 
     def refusal(self, cause: str | None = None, stale: bool = False) -> UnusableOutput:
-        return UnusableOutput(self.run.path, cause or self.cause or "", self.geometry, stale, self.level)
+        return UnusableOutput(
+            self.run.path,
+            cause or self.cause or "",
+            self.geometry,
+            stale,
+            self.level,
+            self.spoils_geometry and not cause,
+        )
 
     def has_energy(self, energy: float) -> bool:
         found = self.record.energy if self.record else None
@@ -58,10 +67,11 @@ def read_job(
     steps.sort(key=lambda step: step.run.started)
     current, stale = _without_stale(steps, coord, energies)
     unfinished = (group(control, "actual step") or "").strip()
-    if cause := _broken_optimisation(names, unfinished):
+    if error := _broken_optimisation(names, unfinished):
         known = [step.geometry for step in current if step.geometry]
         causes = [step.cause for step in current if step.cause and step.run.is_scf and not step.ends_optimisation]
-        return Reading([], [UnusableOutput(folder, "; ".join([cause, *causes[-1:]]), coord or next(iter(known), None))])
+        error = type(error)("; ".join([str(error), *causes[-1:]]))
+        return Reading([], [UnusableOutput.of(folder, error, coord or next(iter(known), None))])
     if group(control, "cosmo") is not None and not any(step.run.is_scf for step in steps):
         for step in current:  # without its SCF's output, a property step may not show the continuum
             if step.record and step.level and not step.level.solvent:
@@ -82,15 +92,15 @@ def read_job(
     return reading + Reading([], stale)
 
 
-def _broken_optimisation(names: Collection[str], unfinished: str) -> str | None:
+def _broken_optimisation(names: Collection[str], unfinished: str) -> OutputError | None:
     if "GEO_OPT_RUNNING" in names:
-        return "the optimisation is still running, or was killed (GEO_OPT_RUNNING)"
+        return UnfinishedOptimisationError("the optimisation is still running, or was killed (GEO_OPT_RUNNING)")
     if "GEO_OPT_FAILED" in names:
-        return "the optimisation failed (GEO_OPT_FAILED)"
+        return UnfinishedOptimisationError("the optimisation failed (GEO_OPT_FAILED)")
     if "not.converged" in names and "GEO_OPT_CONVERGED" not in names:
-        return "the optimisation did not converge (not.converged)"
+        return UnfinishedOptimisationError("the optimisation did not converge (not.converged)")
     if unfinished in (*SCF_PROGRAMS, *_GRADIENTS, *OPTIMISERS):
-        return f"{unfinished} did not finish ($actual step in control)"
+        return OutputError(f"{unfinished} did not finish ($actual step in control)")
     return None
 
 
@@ -103,10 +113,18 @@ def _steps(path: str, text: str, marked_converged: bool) -> list[_Step]:
     move, steps = runs[moves[-1]], [*map(_step, runs[moves[-1] + 1 :])]
     last = next((step for step in steps if step.run.is_scf), None)
     if last is None:
-        return [_Step(move, cause="the optimisation was cut off before its last SCF", ends_optimisation=True)]
+        return [
+            _Step(
+                move,
+                cause="the optimisation was cut off before its last SCF",
+                ends_optimisation=True,
+                spoils_geometry=True,
+            )
+        ]
     # Another gradient program would have optimised another state or method than this SCF's.
     last.ends_optimisation = all(run.program in (*SCF_PROGRAMS, *_GRADIENTS, *OPTIMISERS) for run in runs[: moves[-1]])
     if not (marked_converged or "CRITERIA FULFILLED" in text or _CRITERIA_MET.search(move.text)):
+        last.spoils_geometry = not last.cause
         last.record, last.cause = None, last.cause or "the optimisation has not converged"
     elif last.record and last.ends_optimisation:
         last.record = replace(last.record, optimised=True)

@@ -13,9 +13,9 @@ from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.populations.iao import Spin, Wavefunction
 from nhc_descriptors.parsers.text import opened, read_output, real
 from nhc_descriptors.parsers.turbomole.data_groups import group
+from nhc_descriptors.populations.iao import Spin, Wavefunction
 
 _SHELLS = "spdfghi"
 _HEADER = re.compile(r" *(\d+) +(\S+) +eigenvalue= *(\S+) +nsaos= *(\d+)")

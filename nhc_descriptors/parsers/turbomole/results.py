@@ -10,9 +10,9 @@ import numpy as np
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.level import Level
 from nhc_descriptors.core.multipoles import anisotropy, at_centre_of_mass
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KJ
-from nhc_descriptors.core.level import Level
 from nhc_descriptors.parsers.populations import natural_charges
 from nhc_descriptors.parsers.record import Cavity, Record
 from nhc_descriptors.parsers.text import (
@@ -157,12 +157,13 @@ def _add_moments(found: Fields, text: str, geometry: Geometry) -> None:
 
 def _charges(text: str, geometry: Geometry, total: int | None, notes: list[str]) -> dict[str, Floats]:
     """Every scheme's table has the same heading, so the scheme is the last one named above it."""
-    charges = {}
+    charges, schemes = {}, []
     parts = text.split(_POPULATIONS)
     for above, below in pairwise(parts):
         titles = above.upper()
         title = max(_SCHEMES, key=titles.rfind)
-        with optional(f"{_SCHEMES[title] if title in titles else 'atomic'} charges", notes):
+        schemes.append(_SCHEMES[title] if title in titles else "atomic")
+        with optional(f"{schemes[-1]} charges", notes):
             table = _CHARGE_TABLE.match(below)
             if title not in titles or not table:
                 raise OutputError("their table has no known title or layout")
@@ -170,7 +171,7 @@ def _charges(text: str, geometry: Geometry, total: int | None, notes: list[str])
             if len(rows) != len(geometry):
                 raise OutputError(f"{len(rows)} rows for {len(geometry)} atoms")
             charges[_SCHEMES[title]] = checked_charges(by_atom(rows, geometry), total)
-    if "npa" not in charges and not any(note.startswith("no npa") for note in notes):
+    if "npa" not in schemes:
         with optional("npa charges", notes):
             if (summary := natural_charges(text, geometry, total)) is not None:
                 charges["npa"] = summary

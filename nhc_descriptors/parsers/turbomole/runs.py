@@ -8,8 +8,8 @@ from functools import cached_property
 from nhc_descriptors.core.errors import OutputError
 from nhc_descriptors.core.files import digest
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.core.level import Level, continuum, functional_name
+from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.parsers.text import geometry_of, line_after, section
 
 SCF_PROGRAMS = ("dscf", "ridft")

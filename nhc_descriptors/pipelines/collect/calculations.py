@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from nhc_descriptors.core.calculation import Calculation, Orbitals
+from nhc_descriptors.core.calculation import Calculation
+from nhc_descriptors.core.geometry import Molecule
+from nhc_descriptors.core.level import Level, Levels, slug
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
-from nhc_descriptors.core.level import slug
 from nhc_descriptors.parsers.record import Record, same_structure
-from nhc_descriptors.pipelines.collect.joining import Group
-from nhc_descriptors.pipelines.collect.levels import LevelNames, energies_of, in_order, is_ground_state
-from nhc_descriptors.settings.workflow import Levels
+from nhc_descriptors.pipelines.collect.joining import Group, state_of
+from nhc_descriptors.pipelines.collect.levels import LevelNames, energies_of, in_order
 
 _RS_PROPERTIES = {
     "area": "cavity_area",
@@ -21,8 +19,8 @@ _RS_PROPERTIES = {
 
 
 def records_by_level(group: Group, names: LevelNames, main: str) -> list[tuple[str, Record]]:
-    """The neutral molecule's, the main level's first. A lone property step gets the level of its SCF."""
-    records = [record for record in in_order(group.records) if is_ground_state(record)]
+    """Return those of the species' own state, the main level's first. A lone property step gets its SCF's level."""
+    records = [record for record in in_order(group.records) if group.is_own_state(record)]
 
     def level_of(record: Record) -> str:
         assert record.level
@@ -33,28 +31,11 @@ def records_by_level(group: Group, names: LevelNames, main: str) -> list[tuple[s
 
 
 def as_calculation(level: str, record: Record, group: Group, names: LevelNames) -> Calculation:
-    assert record.geometry
-    frontier = None if record.homo is None or record.lumo is None else Orbitals(np.array([record.homo, record.lumo]), 1)
-    terms = {}
-    if cavity := record.cavity:
-        terms = {"dielectric_energy": HARTREE_TO_KCAL * cavity.corrected_dielectric_energy, "cavity_area": cavity.area}
-        terms |= {"cavity_volume": cavity.volume} if cavity.volume else {}
-    calculation = Calculation(
-        record.geometry,
-        level,
-        record.program,
-        record.energy,
-        names.in_gas(level),
-        frontier,
-        record.dipole,
-        record.quadrupole,
-        record.charges,
-        bond_orders=record.bond_orders,
-        bond_orders_cut=True,
-        shieldings=record.shieldings,
-        solvation_terms=terms,
-    )
-    for ion in (other for other in group.records if other.charge in (1, -1) and names.of(other) == level):
+    """Return the record's calculation, with the ionisation energy and electron affinity where the ions were run."""
+    gas = names.in_gas(level)
+    calculation = replace(record.calculation, level=names.levels[level], gas_level=names.levels[gas] if gas else None)
+    ions = [other for other in group.records if other.charge in (1, -1) and names.of(other) == level]
+    for ion in ions if state_of(record) == (0, 1) else ():
         if ion.energy is not None and record.energy is not None and ion.multiplicity in (None, 2):
             charges = ion.charges if same_structure(ion.geometry, record.geometry, 0.01) else {}
             if ion.charge == 1:
@@ -77,7 +58,8 @@ def cosmo_rs_calculations(group: Group) -> list[Calculation]:
                 name, {}
             )
     return [
-        Calculation(group.geometry, name, "COSMOtherm", None, solvation_terms=terms[name]) for name in sorted(terms)
+        Calculation(Molecule.of(group.geometry), Level(name), "COSMOtherm", None, solvation_terms=terms[name])
+        for name in sorted(terms)
     ]
 
 
@@ -88,13 +70,13 @@ def all_energies(group: Group, names: LevelNames, levels: Levels) -> dict[str, f
         for each in cosmo_rs_calculations(group):
             if "gsolv" in each.solvation_terms:
                 gsolv = each.solvation_terms["gsolv"] / HARTREE_TO_KCAL
-                energies[f"{levels.ranking}+{each.level}"] = energies[levels.ranking] + gsolv
+                energies[f"{levels.ranking}+{each.level.name}"] = energies[levels.ranking] + gsolv
     return energies
 
 
 def contents(group: Group, names: LevelNames, levels: Levels) -> set[tuple[str, str]]:
     """What is known of a geometry, as pairs of a level and a kind of result."""
-    found = {(each.level, term) for each in cosmo_rs_calculations(group) for term in each.solvation_terms}
+    found = {(each.level.name, term) for each in cosmo_rs_calculations(group) for term in each.solvation_terms}
     for level, record in records_by_level(group, names, levels.main):
         stated = {"energy": record.energy, "orbital energies": record.homo, "dipole": record.dipole}
         stated |= {"quadrupole": record.quadrupole, "shieldings": record.shieldings, "cavity": record.cavity}  # type: ignore[dict-item]

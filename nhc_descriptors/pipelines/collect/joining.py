@@ -31,10 +31,19 @@ class Group:
     #: The jobs on this complex's NHC alone, as it is bound.
     bound_ligand: "Group | None" = None
 
+    def is_own_state(self, record: Record) -> bool:
+        """Whether a record has its species' charge and spin. An output that states neither is a neutral singlet's."""
+        own = (self.identity.charge, self.identity.multiplicity) if self.identity else (0, 1)
+        return state_of(record) == own
+
     @property
     def path(self) -> str:
         """The file that messages name for it."""
         return min(self.records, key=lambda record: not record.optimised).path if self.records else self.refused[0].path
+
+
+def state_of(record: Record) -> tuple[int, int]:
+    return record.charge or 0, record.multiplicity or 1
 
 
 class Groups:

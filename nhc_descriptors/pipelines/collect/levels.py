@@ -4,11 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from nhc_descriptors.core.errors import InputError
-from nhc_descriptors.core.level import distinct_names, slug
+from nhc_descriptors.core.level import Levels, distinct_names, slug
 from nhc_descriptors.parsers.record import Record
-from nhc_descriptors.study.manifest import Parsed
 from nhc_descriptors.pipelines.collect.joining import Group
-from nhc_descriptors.settings.workflow import Levels
+from nhc_descriptors.study.manifest import Parsed
 
 UNKNOWN_GEOMETRY_LEVEL = "as given"
 
@@ -27,7 +26,7 @@ class LevelNames:
     def in_gas(self, name: str) -> str | None:
         """The same level without its solvent, if that was found."""
         level = self.levels[name]
-        gas = (other for other, known in self.levels.items() if known.name == level.in_gas.name)
+        gas = (other for other, known in self.levels.items() if known.nominal.name == level.in_gas.nominal.name)
         return (
             next((other for other in gas if not level.disagreements(self.levels[other])), None)
             if level.solvent
@@ -35,13 +34,8 @@ class LevelNames:
         )
 
 
-def is_ground_state(record: Record) -> bool:
-    """Neutral and closed-shell, as far as its output says."""
-    return not record.charge and record.multiplicity in (None, 1)
-
-
 def energies_of(group: Group, names: LevelNames) -> dict[str, float]:
-    found = [record for record in in_order(group.records) if is_ground_state(record)]
+    found = [record for record in in_order(group.records) if group.is_own_state(record)]
     return {names.of(record): record.energy for record in reversed(found) if record.energy is not None}
 
 

@@ -7,18 +7,18 @@ from pydantic import ValidationError
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, as_list
+from nhc_descriptors.core.level import Levels
+from nhc_descriptors.execution.workers import Workers
 from nhc_descriptors.ligands.sources import LigandSources, resolve_some
 from nhc_descriptors.parsers.discovery import Source, find_sources
-from nhc_descriptors.structures.species import with_species
-from nhc_descriptors.study.folder import Study
-from nhc_descriptors.settings.versions import is_late, library_versions, plugin_versions
-from nhc_descriptors.study.manifest import Manifest, Parsed
 from nhc_descriptors.pipelines.collect.locations import as_stored, output_paths
 from nhc_descriptors.pipelines.collect.tabulating import tabulate
-from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.pipelines.resuming import name_changed_settings, resumed_workflow, stored_manifest
-from nhc_descriptors.execution.workers import Workers
+from nhc_descriptors.settings.versions import SEARCH_PROGRAMS, descriptor_versions
 from nhc_descriptors.settings.workflow import Workflow
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.study.manifest import Manifest, Parsed
+from nhc_descriptors.study.results import Progress
 
 #: A table of this name in a tree names its ligands. `prepare` writes one.
 NAMES_FILE = "nhc_ligands.csv"
@@ -75,21 +75,21 @@ def parse(
     chosen = resumed_workflow(stored, workflow, settings)
     manifest = Manifest.of(
         chosen,
-        {name: found for name, found in (stored.programs if stored else {}).items() if not is_late(name)}
-        | library_versions()
-        | plugin_versions("descriptors", chosen.plugins.descriptors),
+        Levels(main="", ranking="", geometry=""),  # the outputs will tell
+        {name: found for name, found in (stored.programs if stored else {}).items() if name in SEARCH_PROGRAMS}
+        | descriptor_versions(chosen),
         ligands=[],
-        refused=[*map(Failure.of_input, refusals)],
+        refused=refusals,
         parsed=wanted,
         ensembles=stored.ensembles if stored else [],
     )
     workers = Workers(jobs, chosen.limits.job_seconds)
     # A study of the paper's workflow keeps the ligands whose jobs have not run yet.
     expected = {ligand: [] for ligand in stored.ligands} if stored and stored.has_own_jobs else {}  # type: ignore[var-annotated]
-    with study.held(), with_species(chosen.species):
+    with study.held():
         stored_manifest(study, may_start_again=True, repair=True)
         if stored:
-            name_changed_settings(stored.workflow, chosen)
+            name_changed_settings(stored, chosen)
         else:  # so that an interrupted first attempt can be resumed
             study.save_manifest(manifest.model_copy(update={"parsed": Parsed()}))
         workers.drive(tabulate(study, manifest, sources, workers, progress, expected))

@@ -11,10 +11,10 @@ from ase.data import chemical_symbols
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, as_list
+from nhc_descriptors.core.level import distinct_names
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import AU_TO_DEBYE
 from nhc_descriptors.parsers.discovery import Source, find_sources
-from nhc_descriptors.core.level import distinct_names
 from nhc_descriptors.parsers.record import Record
 from nhc_descriptors.parsers.sources import read_source
 from nhc_descriptors.parsers.text import optional

@@ -2,20 +2,23 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from nhc_descriptors.conformers.selection import distinct
 from nhc_descriptors.conformers.shapes import twin
+from nhc_descriptors.core.failure import Failure, Status
+from nhc_descriptors.core.level import Levels
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.parsers.record import UnusableOutput
 from nhc_descriptors.pipelines.collect.joining import Group, Groups
-from nhc_descriptors.pipelines.collect.levels import LevelNames, energies_of, geometry_levels, is_ground_state
-from nhc_descriptors.settings.workflow import Levels
-
-#: A file, what became of it, and why.
-Verdict = tuple[str, Literal["failed", "rejected"], str]
+from nhc_descriptors.pipelines.collect.levels import LevelNames, energies_of, geometry_levels
+from nhc_descriptors.structures.species import FREE
 
 _SADDLE = -50.0  # 1/cm; a smaller imaginary frequency is usually the grid's noise
+
+
+def output_failure(path: str, status: Status, cause: str) -> Failure:
+    """The survey fills in the ligand and the species."""
+    return Failure("", "", "output", status, f"{path}: {cause}")
 
 
 def without_fragments(groups: Groups) -> list[Group]:
@@ -27,7 +30,7 @@ def without_fragments(groups: Groups) -> list[Group]:
             if part and not any(record.optimised for record in part.records):
                 fragments.add(part)
                 group.refused += part.refused
-            if part and species == "free":
+            if part and species == FREE:
                 group.bound_ligand = part
     return [group for group in groups.all if group.identity and group not in fragments]
 
@@ -41,18 +44,20 @@ class Selector:
     companions: Collection[str]
     window: float
 
-    def select(self, groups: Sequence[Group]) -> tuple[list[Group], list[Verdict]]:
+    def select(self, groups: Sequence[Group]) -> tuple[list[Group], list[Failure]]:
         """The distinct conformers within the window, in order of energy."""
         energies = {group: energies_of(group, self.names) for group in groups}
         lowest: dict[str, float] = {}
-        verdicts: list[Verdict] = [verdict for group in groups for verdict in _refusals(group)]
+        failures: list[Failure] = [each for group in groups for each in _refusals(group)]
         sound = []
         for group in groups:
+            if self._has_no_minimum(group):  # its unusable outputs have said why
+                continue
             if flaw := self._flaw(group):
-                verdicts += [flaw] if flaw[2] else []
+                failures.append(flaw)
             else:
                 sound.append(group)
-                lowest |= {level: value for level, value in energies[group].items() if value < lowest.get(level, 0.0)}
+                lowest |= {level: min(value, lowest.get(level, value)) for level, value in energies[group].items()}
 
         def is_high(group: Group, level: str) -> bool:
             return HARTREE_TO_KCAL * (energies[group][level] - lowest[level]) > self.window
@@ -63,7 +68,7 @@ class Selector:
         kept = [low[n] for n in distinct([energies[group][ranking] for group in low], shapes)]
         for group in sound:
             missing = [level for level in needed if level not in energies[group]]
-            if not missing or not group.identity or any(status == "failed" for _, status, _ in _refusals(group)):
+            if not missing or not group.identity or any(each.status == "failed" for each in _refusals(group)):
                 continue
             matters = (
                 any(level in self.companions and self.names.levels[level].zeta for level in energies[group])
@@ -71,33 +76,42 @@ class Selector:
                 and twin(group.identity.shape, shapes) is None
             )
             cause = f"no energy at {' or '.join(missing)}, only at {', '.join(sorted(energies[group])) or 'no level'}"
-            verdicts.append((group.path, "failed" if matters else "rejected", cause))
-        return kept, list(dict.fromkeys(verdicts))
+            failures.append(output_failure(group.path, "failed" if matters else "rejected", cause))
+        return kept, list(dict.fromkeys(failures))
 
-    def _flaw(self, group: Group) -> Verdict | None:
-        """Without a cause, its refusals have said it."""
+    def _has_no_minimum(self, group: Group) -> bool:
+        is_spoilt = any(refusal.spoils_geometry for refusal in group.refused)
+        return not group.records or (is_spoilt and not geometry_levels(group, self.names))
+
+    def _flaw(self, group: Group) -> Failure | None:
         optimised = geometry_levels(group, self.names)
-        if not group.records or (not optimised and any(refusal.spoils_geometry for refusal in group.refused)):
-            return group.path, "failed", ""
-        if not any(map(is_ground_state, group.records)):
-            return group.path, "rejected", "it is charged or has unpaired electrons"
+        if not any(map(group.is_own_state, group.records)):
+            return output_failure(
+                group.path, "rejected", "it is charged or has unpaired electrons, unlike any species with its atoms"
+            )
         if optimised and self.levels.geometry not in optimised and self.levels.main in energies_of(group, self.names):
-            return group.path, "rejected", f"optimised at {min(optimised)}, not at {self.levels.geometry}"
+            return output_failure(
+                group.path, "rejected", f"optimised at {min(optimised)}, not at {self.levels.geometry}"
+            )
         for record in group.records:
             at_own_level = record.optimised or not optimised  # another level has its minimum elsewhere
             if record.frequencies is not None and at_own_level and record.frequencies.min(initial=0.0) < _SADDLE:
-                return record.path, "failed", f"a saddle point, with a frequency of {-record.frequencies.min():.0f}i"
+                return output_failure(
+                    record.path, "failed", f"a saddle point, with a frequency of {-record.frequencies.min():.0f}i"
+                )
             if record.homo is not None and record.lumo is not None and record.lumo < record.homo:
-                return record.path, "failed", "its LUMO lies below its HOMO, so it is not the ground state"
+                return output_failure(
+                    record.path, "failed", "its LUMO lies below its HOMO, so it is not the ground state"
+                )
         return None
 
 
-def _refusals(group: Group) -> Iterator[Verdict]:
+def _refusals(group: Group) -> Iterator[Failure]:
     for refusal in group.refused:
         yield (
-            (refusal.path, "rejected", f"{refusal.cause}, but it was run again")
+            output_failure(refusal.path, "rejected", f"{refusal.cause}, but it was run again")
             if _was_redone(refusal, group)
-            else (refusal.path, "failed", refusal.cause)
+            else output_failure(refusal.path, "failed", refusal.cause)
         )
 
 

@@ -2,19 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from nhc_descriptors.descriptors.energy import REFERENCES
+from nhc_descriptors.core.failure import Failure
+from nhc_descriptors.core.level import Levels
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.parsers.record import UnusableOutput
-from nhc_descriptors.structures.species import all_species, ligand_species
-from nhc_descriptors.study.manifest import Parsed
 from nhc_descriptors.pipelines.collect.calculations import all_energies, contents
 from nhc_descriptors.pipelines.collect.joining import Group, Groups
 from nhc_descriptors.pipelines.collect.levels import UNKNOWN_GEOMETRY_LEVEL, LevelNames, choose_levels, energies_of
 from nhc_descriptors.pipelines.collect.naming import Neighbourhood, named
-from nhc_descriptors.pipelines.collect.selection import Selector, Verdict, without_fragments
-from nhc_descriptors.study.results import Failure
-from nhc_descriptors.settings.workflow import Levels
+from nhc_descriptors.pipelines.collect.selection import Selector, output_failure, without_fragments
+from nhc_descriptors.structures.chemistry import Chemistry
+from nhc_descriptors.study.manifest import Parsed
 
 _STRAIN = "energy of the bound NHC"
 
@@ -22,7 +22,11 @@ _STRAIN = "energy of the bound NHC"
 class Survey:
     """``groups`` have their identities. ``homeless`` are the refusals without a group."""
 
-    def __init__(self, groups: Groups, homeless: Sequence[UnusableOutput], wanted: Parsed, window: float) -> None:
+    def __init__(
+        self, groups: Groups, homeless: Sequence[UnusableOutput], wanted: Parsed, chemistry: Chemistry, window: float
+    ) -> None:
+        self._chemistry = chemistry
+        reference_of = {each.name: name for name, isomers in chemistry.references.items() for each in isomers}
         known = without_fragments(groups)
         self.names = LevelNames([group for group in groups.all if group.identity])
         of_ligands = [group for group in known if group.identity and group.identity.smiles]
@@ -36,25 +40,27 @@ class Survey:
         sorted_groups: dict[tuple[str, str], list[Group]] = defaultdict(list)
         for group in known:
             assert group.identity
-            sorted_groups[group.identity.smiles, _reference_name(group.identity.species)].append(group)
+            sorted_groups[
+                group.identity.smiles, reference_of.get(group.identity.species, group.identity.species)
+            ].append(group)
         #: By SMILES and species. A reference species has an empty SMILES.
         self._conformers: dict[tuple[str, str], list[Group]] = {}
-        self._verdicts: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)
+        self._unused: dict[str, list[Failure]] = defaultdict(list)
         for (smiles, species), members in sorted_groups.items():
             if smiles:
-                self._conformers[smiles, species], verdicts = selector.select(members)
+                self._conformers[smiles, species], failures = selector.select(members)
             else:  # isomers have no shapes in common
                 choices = [selector.select([member]) for member in members]
                 sound = [group for kept, _ in choices for group in kept]
                 sound.sort(key=lambda group: energies_of(group, self.names)[self.levels.ranking])
                 self._conformers[smiles, species] = sound[:1]
-                verdicts = [verdict for _, found in choices for verdict in found]
-            self._verdicts[smiles] += [(species, verdict) for verdict in verdicts]
+                failures = [each for _, found in choices for each in found]
+            self._unused[smiles] += [replace(each, species=species) for each in failures]
         neighbourhood = Neighbourhood(groups.all)
         for refusal in homeless:
             smiles, species = neighbourhood.owner(refusal.path)
-            status = "rejected" if refusal.stale else "failed"
-            self._verdicts[smiles].append((species, (refusal.path, status, refusal.cause)))  # type: ignore[arg-type]
+            failure = output_failure(refusal.path, "rejected" if refusal.stale else "failed", refusal.cause)
+            self._unused[smiles].append(replace(failure, species=species))
         self.ligands: dict[Ligand, str] = named({smiles for smiles, _ in sorted_groups if smiles}, wanted.names)
         self._contents = {
             group: contents(group, self.names, self.levels)
@@ -66,30 +72,33 @@ class Survey:
         self._species = {species for (smiles, species), kept in self._conformers.items() if smiles and kept}
 
     def conformers(self, ligand: Ligand) -> dict[str, list[Group]]:
-        found = {species: self._conformers.get((self.ligands[ligand], species), []) for species in ligand_species()}
+        found = {
+            species: self._conformers.get((self.ligands[ligand], species), []) for species in self._chemistry.species
+        }
         return {species: kept for species, kept in found.items() if kept}
 
     def references(self) -> dict[str, dict[str, float]]:
         """Each reference species' energies by level, from its lowest structure."""
-        lowest = {name: group for name in REFERENCES for group in self._conformers.get(("", name), ())}
+        lowest = {name: group for name in self._chemistry.references for group in self._conformers.get(("", name), ())}
         return {name: all_energies(group, self.names, self.levels) for name, group in lowest.items()}
 
     def general_failures(self) -> list[Failure]:
         """Those of no one ligand."""
         failures = [*self._failures("", "")]
-        for name in ligand_species():
+        for name in self._chemistry.species:
             if self._species and name not in self._species:
                 failures.append(Failure("", name, "", "undefined", "no ligand has this species, so it has no columns"))
         references = self.references()
-        for name, templates in REFERENCES.items():
-            if self._species - {"free"} and name not in references:
-                cause = f"no {all_species()[templates[0]].formula} at {self.levels.main}, so its reaction has no energy"
+        for name, isomers in self._chemistry.references.items():
+            reactions = (each for each in self._chemistry.reactions if name in each.species)
+            if name not in references and self._species & {*map(self._chemistry.owner, reactions)}:
+                cause = f"no {isomers[0].formula} at {self.levels.main}, so its reaction has no energy"
                 failures.append(Failure("", name, "reference", "undefined", cause))
         return failures
 
     def failures(self, ligand: Ligand) -> list[Failure]:
         failures, conformers = [*self._failures(ligand.name, self.ligands[ligand])], self.conformers(ligand)
-        for species in ligand_species():
+        for species in self._chemistry.species:
             if species not in conformers and (species in self._species or not self._species):
                 failures.append(
                     Failure(ligand.name, species, "", "failed", f"no conformer at {self.levels.main or 'any level'}")
@@ -102,8 +111,7 @@ class Survey:
         return failures
 
     def _failures(self, name: str, smiles: str) -> Iterator[Failure]:
-        for species, (path, status, cause) in self._verdicts.get(smiles, ()):
-            yield Failure(name, species, "output", status, f"{path}: {cause}")
+        return (replace(each, ligand=name) for each in self._unused.get(smiles, ()))
 
     def _usual_contents(self) -> set[tuple[str, str]]:
         """What most conformers have is expected of all. A trial of another method on a few is not."""
@@ -118,13 +126,9 @@ class Survey:
     def _gaps(self, group: Group, species: str) -> str:
         found, missing = self._contents[group], defaultdict(list)
         for level, kind in sorted(self._usual - found):
-            if kind != _STRAIN or species != "free":
+            if kind != _STRAIN or self._chemistry.species[species].atoms:
                 missing[level].append(kind)
         present = {level for level, kind in found if kind != _STRAIN}
         return ", and no ".join(
             f"{', '.join(kinds) if level in present else 'result'} at {level}" for level, kinds in missing.items()
         )
-
-
-def _reference_name(species: str) -> str:
-    return next((name for name, templates in REFERENCES.items() if species in templates), species)

@@ -1,28 +1,24 @@
 """From files to a study's tables. Each step is stored, so a rerun repeats only what changed."""
 
 import asyncio
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
-import numpy as np
-
 from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, NhcError
-from nhc_descriptors.core.files import digest
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.plugins import installed
-from nhc_descriptors.descriptors.table import Described, aggregate
+from nhc_descriptors.descriptors.table import Described
+from nhc_descriptors.execution.store import Store
+from nhc_descriptors.execution.workers import Workers, in_turns
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.parsers.discovery import Source
 from nhc_descriptors.parsers.record import Reading, Record, UnusableOutput
 from nhc_descriptors.parsers.sources import PARSER_VERSION, read_source
 from nhc_descriptors.parsers.turbomole.ibo import NEEDS_PYSCF, can_compute_ibo
-from nhc_descriptors.study.export import write_tables
-from nhc_descriptors.study.folder import Study
-from nhc_descriptors.settings.versions import plugin_versions
-from nhc_descriptors.study.manifest import Manifest
+from nhc_descriptors.pipelines.assembly import assemble
 from nhc_descriptors.pipelines.collect import jobs
 from nhc_descriptors.pipelines.collect.calculations import (
     all_energies,
@@ -30,13 +26,17 @@ from nhc_descriptors.pipelines.collect.calculations import (
     cosmo_rs_calculations,
     records_by_level,
 )
-from nhc_descriptors.pipelines.collect.joining import Group, join
+from nhc_descriptors.pipelines.collect.joining import Group, join, state_of
 from nhc_descriptors.pipelines.collect.levels import energies_of
 from nhc_descriptors.pipelines.collect.survey import Survey
-from nhc_descriptors.study.results import Failure, LigandResult, Progress
+from nhc_descriptors.settings.fingerprints import parsed_fingerprint
+from nhc_descriptors.settings.versions import plugin_versions
+from nhc_descriptors.structures.species import Species
+from nhc_descriptors.study.export import write_tables
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.study.manifest import Manifest
+from nhc_descriptors.study.results import LigandResult, Progress
 from nhc_descriptors.study.saving import save_ligand
-from nhc_descriptors.execution.store import Store
-from nhc_descriptors.execution.workers import Workers, in_turns
 
 _SHARES = {"reading": 0.2, "identifying": 0.1, "describing": 0.7}
 _GONE = (
@@ -58,8 +58,7 @@ async def tabulate(
     assert wanted
     readers = {name: version(name) for name in ("cclib", *["pyscf"] * can_compute_ibo())}
     readers |= plugin_versions("parsers", installed("parsers"))
-    species = [each.model_dump() for each in workflow.species]
-    versions = manifest.programs | readers | {"nhc_descriptors": PARSER_VERSION, "species": json.dumps(species)}
+    versions = manifest.programs | readers | {"nhc_descriptors": PARSER_VERSION}
     store = Store(study.path / "calculations", workers, versions)
     done, finished, total = 0.0, 0, 0
 
@@ -76,29 +75,21 @@ async def tabulate(
     if not survey.ligands and not earlier:
         causes = [str(failure) for failure in survey.general_failures()]
         raise InputError("\n".join(["no output of an NHC or of its palladium complexes was found", *causes[:10]]))
-    method = [
-        survey.levels.model_dump(),
-        workflow.conformers.window,
-        workflow.conformers.temperature,
-        workflow.sterics.radii,
-    ]
     found = {ligand.name: ligand for ligand in survey.ligands}
     expected = {ligand.name: ligand for ligand in earlier}
     gone = _gone(study.manifest().ligands, [*survey.ligands, *earlier])
     earlier = {**earlier, **{ligand: [Failure(ligand.name, "", "output", "failed", _GONE)] for ligand in gone}}
     general = survey.general_failures()
-    describer = _Describer(survey, store, manifest)
     manifest = manifest.model_copy(
         update={
-            "fingerprint": digest(json.dumps([manifest.definitions, method]), 12),
+            "fingerprint": str(parsed_fingerprint(workflow, manifest.programs, survey.levels)),
             "method_fingerprint": None,
+            "levels": survey.levels,
             "ligands": [*(expected | found | expected).values(), *gone],
-            "parsed": wanted.model_copy(
-                update={"levels": survey.levels, "found": survey.found_levels, "readers": readers}
-            ),
+            "parsed": wanted.model_copy(update={"found": survey.found_levels, "readers": readers}),
         }
     )
-    total = len(manifest.ligands)
+    describer, total = _Describer(survey, store, manifest), len(manifest.ligands)
 
     async def finish(ligand: Ligand) -> None:
         nonlocal finished
@@ -137,9 +128,9 @@ async def _survey(
         reading.records.extend(outcome.records)
         reading.refused.extend(outcome.refused)
     groups, homeless = join(reading)
-    identities = await store.each(
-        jobs.identify, [(group.geometry,) for group in groups.all], 25, advancing("identifying")
-    )
+    known = manifest.workflow.chemistry.known
+    calls = [(group.geometry, _likeliest_first(known, group)) for group in groups.all]
+    identities = await store.each(jobs.identify, calls, 25, advancing("identifying"))
     for group, identity in zip(groups.all, identities, strict=True):
         if isinstance(identity, jobs.Identity):
             group.identity = identity
@@ -147,12 +138,20 @@ async def _survey(
             homeless += group.refused
             if group.records:
                 homeless.append(UnusableOutput(group.path, str(identity), stale=not isinstance(identity, NhcError)))
-    return Survey(groups, homeless, manifest.parsed, manifest.workflow.conformers.window)
+    return Survey(groups, homeless, manifest.parsed, manifest.workflow.chemistry, manifest.workflow.conformers.window)
+
+
+def _likeliest_first(known: Sequence[Species], group: Group) -> tuple[Species, ...]:
+    """Of species with the same atoms, a geometry is the one whose charge and spin it was optimised with."""
+    optimised = {state_of(record) for record in group.records if record.optimised}
+    states = optimised or {*map(state_of, group.records)}
+    return tuple(sorted(known, key=lambda species: (species.charge, species.multiplicity) not in states))
 
 
 class _Describer:
     def __init__(self, survey: Survey, store: Store, manifest: Manifest) -> None:
         self._survey, self._store, self._workflow = survey, store, manifest.workflow
+        self._manifest = manifest
         self._ibo = manifest.parsed.ibo if manifest.parsed else "none"
         self._definitions, self._plugins = manifest.definitions, manifest.workflow.plugins.descriptors
         self._references = survey.references()
@@ -165,10 +164,9 @@ class _Describer:
         conformers: dict[str, list[Conformer]] = {}
         for species, groups in survey.conformers(ligand).items():
             causes: list[str] = []
-            inputs = await asyncio.gather(*(self._calculations(group, causes) for group in groups))
-            calls = [
-                (calculations, self._workflow.sterics, self._plugins, self._definitions) for calculations in inputs
-            ]
+            kind, radii = self._workflow.chemistry.species[species], self._workflow.sterics.radii
+            inputs = await asyncio.gather(*(self._calculations(group, kind, causes) for group in groups))
+            calls = [(kind, calculations, radii, self._plugins, self._definitions) for calculations in inputs]
             for group, values in zip(groups, await self._store.each(jobs.conformer_values, calls, 10), strict=True):
                 if isinstance(values, NhcError):
                     causes.append(f"{group.path}: {values}")
@@ -182,38 +180,28 @@ class _Describer:
                 conformers.setdefault(species, []).append(Conformer(group.geometry, energies[levels.ranking]))
             failures += [Failure(ligand.name, species, "descriptors", "failed", cause) for cause in causes]
         others = sorted({level for group in described.values() for each in group for level in each.energies})
-        temperature = self._workflow.conformers.temperature
-        ensembles, row = aggregate(
-            described, self._references, [levels.main, *others], levels.ranking, temperature, self._plugins
-        )
-        for species, ensemble in ensembles.items():
-            gaps = np.flatnonzero(np.isnan(ensemble.values).any(axis=0))
-            if empty := dict.fromkeys(ensemble.names[n].split("__")[0] for n in gaps):
-                cause = f"some conformer's outputs or atoms give no {', '.join(empty)}"
-                failures.append(Failure(ligand.name, species, "descriptors", "undefined", cause))
-        return LigandResult.of(ensembles, row, failures), conformers
+        return assemble(ligand.name, self._manifest, described, self._references, others, failures), conformers
 
-    async def _calculations(self, group: Group, causes: list[str]) -> list[Calculation]:
-        assert group.identity
+    async def _calculations(self, group: Group, species: Species, causes: list[str]) -> list[Calculation]:
         main, calculations, analysed = self._survey.levels.main, [], set()
         for level, record in records_by_level(group, self._survey.names, main):
             calculation = as_calculation(level, record, group, self._survey.names)
             if record.orbital_stamp and level not in analysed and self._ibo in ("all", "main" if level == main else ""):
                 analysed.add(level)
                 try:
-                    calculation = await self._with_ibo(calculation, record, group.identity.species == "free")
+                    calculation = await self._with_ibo(calculation, record, species)
                 except NhcError as error:
                     causes.append(f"{record.path}: no IBO charges: {error}")
             calculations.append(calculation)
         return calculations + cosmo_rs_calculations(group)
 
-    async def _with_ibo(self, calculation: Calculation, record: Record, is_free: bool) -> Calculation:
+    async def _with_ibo(self, calculation: Calculation, record: Record, species: Species) -> Calculation:
         if not can_compute_ibo():
             self.lacked_pyscf = True
             return calculation
-        charges, orbitals = await self._store.result(jobs.intrinsic_orbitals, record, is_free)
+        charges, orbitals = await self._store.result(jobs.intrinsic_orbitals, record, species)
         return replace(
             calculation,
             charges=calculation.charges | {"ibo": charges},
-            orbitals=orbitals if is_free else calculation.orbitals,
+            orbitals=orbitals if species.is_free_carbene else calculation.orbitals,
         )

@@ -7,15 +7,18 @@ from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import PathLike, digest, file_digest, read_text, write_atomically
 from nhc_descriptors.core.structure_files import read_geometries, xyz_frames, xyz_text
 from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.pipelines.collect.naming import named
+from nhc_descriptors.structures.chemistry import Chemistry
 from nhc_descriptors.study.earlier import keep_changed
 from nhc_descriptors.study.folder import Study
 from nhc_descriptors.study.manifest import Manifest, OwnEnsemble
-from nhc_descriptors.pipelines.collect.naming import named
 
 MAX_FRAMES = 10_000
 
 
-def read_own(files: Iterable[PathLike], known: Sequence[Ligand]) -> tuple[dict[OwnEnsemble, str], list[Ligand]]:
+def read_own(
+    files: Iterable[PathLike], known: Sequence[Ligand], chemistry: Chemistry
+) -> tuple[dict[OwnEnsemble, str], list[Ligand]]:
     """Each file's record with its sound frames as text, and the ligands in them that are not ``known``."""
     found: dict[OwnEnsemble, str] = {}
     new: list[Ligand] = []
@@ -26,7 +29,7 @@ def read_own(files: Iterable[PathLike], known: Sequence[Ligand]) -> tuple[dict[O
         try:
             if len(frames) > MAX_FRAMES:
                 raise InputError(f"more than the limit of {MAX_FRAMES} frames")
-            (smiles, species), kept, dropped = sorted_frames(frames)
+            (smiles, species), kept, dropped = sorted_frames(frames, chemistry.known)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         ligands = named([smiles], known)

@@ -9,17 +9,20 @@ from ase import Atoms
 
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError, NhcError
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.files import PathLike, as_list, check_not_input, folder_name, write_atomically
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.structure_files import NON_XYZ_SUFFIXES, ensemble_text, xyz_text
+from nhc_descriptors.execution.libraries import library_version
+from nhc_descriptors.execution.workers import Workers
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.ligands.sources import LigandSource, LigandSources, resolve_one, resolve_some
-from nhc_descriptors.structures.species import Species, all_species, with_species
-from nhc_descriptors.settings.versions import extra_version, needed_versions
-from nhc_descriptors.study.results import Failure
-from nhc_descriptors.execution.workers import Workers
-from nhc_descriptors.settings.workflow import Workflow, load_workflow
+from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.settings.method import Method
+from nhc_descriptors.settings.versions import needed_versions
+from nhc_descriptors.settings.workflow import Workflow
+from nhc_descriptors.structures.species import Species
 
 
 class Built(NamedTuple):
@@ -45,15 +48,15 @@ def build(
     found, refusals = resolve_some(sources)
     chosen = load_workflow(workflow, settings)
     if chosen.search.builder == "aarontools":
-        extra_version("AaronTools")
+        library_version("AaronTools")
     workers = Workers(jobs, chosen.limits.job_seconds)
-    work = [(ligand, name) for ligand in found for name in chosen.species_names]
+    work = [(ligand, name) for ligand in found for name in chosen.chemistry.species]
     paths = {(ligand, name): Path(output or "", folder_name(ligand.name), f"{name}.xyz") for ligand, name in work}
     written = None if output is None else OwnFiles(Path(output), "build")
     check_not_input(paths.values() if written else [], sources)
 
     async def one(ligand: Ligand, name: str) -> Geometry | Failure:
-        species = all_species()[name]
+        species = chosen.chemistry.species[name]
         try:
             geometry = await workers.call(_built_geometry, ligand.smiles, species, chosen.seed, chosen.search.builder)
             if written:
@@ -65,9 +68,8 @@ def build(
     async def everything() -> list[Geometry | Failure]:
         return await asyncio.gather(*(one(*item) for item in work))
 
-    built = Built({}, [*map(Failure.of_input, refusals)])
-    with with_species(chosen.species):
-        outcomes = workers.drive(everything())
+    built = Built({}, refusals)
+    outcomes = workers.drive(everything())
     for (ligand, name), outcome in zip(work, outcomes, strict=True):
         if isinstance(outcome, Failure):
             built.failures.append(outcome)
@@ -89,17 +91,16 @@ def search_conformers(
     With ``output``, they are also written there in CREST's layout.
     """
     found, chosen = resolve_one(ligand), load_workflow(workflow, settings)
-    species = chosen.named(species)
+    wanted, method = chosen.chemistry.named(species), Method.of(chosen)
     if output is not None and (Path(output).is_dir() or Path(output).suffix.lower() in NON_XYZ_SUFFIXES):
         raise InputError(f"{output}: the conformers go in one XYZ file; give a name such as conformers.xyz")
     check_not_input([Path(output)] if output else [], [ligand, workflow])
     workers = Workers(1, chosen.limits.job_seconds)
-    needed_versions(chosen)
+    needed_versions(chosen, method)
     try:
-        with with_species(chosen.species):
-            conformers = workers.drive(workers.call(_searched, found.smiles, all_species()[species], chosen))
+        conformers = workers.drive(workers.call(_searched, found.smiles, wanted, chosen, method))
     except NhcError as error:
-        raise type(error)(f"{found.name}, {species}: {error}") from error
+        raise type(error)(f"{found.name}, {wanted.name}: {error}") from error
     if output is not None:
         write_atomically(Path(output), ensemble_text(conformers))
     return [
@@ -108,12 +109,11 @@ def search_conformers(
     ]
 
 
-def _searched(smiles: str, species: Species, workflow: Workflow) -> list[Conformer]:
-    from nhc_descriptors.pipelines.compute.jobs import find_conformers  # only a worker needs the engines
+def _searched(smiles: str, species: Species, workflow: Workflow, method: Method) -> list[Conformer]:
+    from nhc_descriptors.pipelines.compute.pipeline import search_job  # only a worker needs the search's libraries
 
-    return find_conformers(
-        smiles, species, workflow.seed, workflow.search, workflow.conformers.candidates, workflow.xtb_level
-    ).conformers
+    job, *arguments = search_job(smiles, species, workflow, method)
+    return job(*arguments).conformers
 
 
 def _built_geometry(smiles: str, species: Species, seed: int, builder: str) -> Geometry:

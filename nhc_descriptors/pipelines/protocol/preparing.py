@@ -5,20 +5,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nhc_descriptors.conformers.selection import representatives
+from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.core.files import PathLike, library_or, read_text
-from nhc_descriptors.descriptors.energy import REFERENCES
-from nhc_descriptors.engines.levels import GeometryLevel
-from nhc_descriptors.ligands.ligand import Ligand
-from nhc_descriptors.structures.species import with_species
-from nhc_descriptors.study.folder import Study
-from nhc_descriptors.study.manifest import Manifest
-from nhc_descriptors.pipelines.compute.pipeline import Pipeline, lowest_of_template
-from nhc_descriptors.pipelines.protocol.writing import SCRIPT, Starts, write_jobs
-from nhc_descriptors.study.results import Failure, Progress
 from nhc_descriptors.execution.store import Store
 from nhc_descriptors.execution.workers import Pool, Workers, in_turns
-from nhc_descriptors.settings.workflow import PAPER_WORKFLOW, Workflow, load_workflow
+from nhc_descriptors.ligands.ligand import Ligand
+from nhc_descriptors.pipelines.compute.geometry_work import GeometryWork
+from nhc_descriptors.pipelines.compute.pipeline import Pipeline
+from nhc_descriptors.pipelines.protocol.writing import SCRIPT, Starts, write_jobs
+from nhc_descriptors.settings.loading import PAPER_WORKFLOW, load_workflow
+from nhc_descriptors.settings.method import Method
+from nhc_descriptors.settings.workflow import Workflow
+from nhc_descriptors.structures.perception import Structure, as_species, perceive
+from nhc_descriptors.structures.species import Species
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.study.manifest import Manifest
+from nhc_descriptors.study.results import Progress
 
 JOBS_FOLDER = "jobs"
 
@@ -57,16 +61,19 @@ def prepare(
     workers = Workers(jobs, chosen.limits.job_seconds, opened.path / "scratch")
     store = Store(opened.path / "calculations", workers, manifest.programs)
     for_dft = _for_dft(manifest, chosen)
-    level = for_dft.workflow.xtb_level
+    method = Method.of(for_dft.workflow)
+    # Stored ensembles will not do if they are these jobs' results, or only what xTB's narrow window kept.
+    has_own_ranking = manifest.parsed or method.ranks_by_properties or manifest.workflow.calculator
+    searches_again = bool(manifest.workflow.turbomole and not manifest.workflow.calculator) or not has_own_ranking
 
     async def gathered() -> tuple[dict[Ligand, Starts], list[Failure], Starts]:
-        # Stored ensembles will not do if they are these jobs' results, or only what xTB's narrow window kept.
-        if manifest.workflow.turbomole or not (manifest.parsed or manifest.workflow.pyscf):
-            starts, failures = await searched_starts(opened, for_dft, store, workers, progress)
-            return starts, [each for found in failures.values() for each in found], await reference_starts(store, level)
-        return *_stored_starts(opened, manifest, chosen), await reference_starts(store, level)
+        references = await reference_starts(for_dft, method, store)
+        if not searches_again:
+            return *_stored_starts(opened, manifest, chosen), references
+        starts, failures = await searched_starts(opened, for_dft, method, store, workers, progress)
+        return starts, [each for found in failures.values() for each in found], references
 
-    with opened.held(), with_species(manifest.workflow.species):
+    with opened.held():
         starts, failures, references = workers.drive(gathered())
         if not any(found for by_species in starts.values() for found in by_species.values()):
             raise InputError(f"{opened.path}: no ligand has conformers yet; run the study first")
@@ -79,26 +86,37 @@ def _for_dft(manifest: Manifest, chosen: Workflow) -> Manifest:
     search = manifest.workflow.search
     if search.program == "library":  # which holds only the low ones
         search = search.model_copy(update={"program": "builtin"})
-    workflow = load_workflow(manifest.workflow).model_copy(update={"search": search, "turbomole": chosen.turbomole})
+    # A study stores no calculator, so the reference species take the default level.
+    workflow = manifest.workflow.model_copy(
+        update={"search": search, "turbomole": chosen.turbomole, "calculator": None}
+    )
     return manifest.model_copy(update={"workflow": workflow})
 
 
-async def reference_starts(store: Store, level: GeometryLevel) -> Starts:
-    templates = [template for templates in REFERENCES.values() for template in templates]
-    return {template: [(await lowest_of_template(store, template, level)).geometry] for template in templates}
+async def reference_starts(manifest: Manifest, method: Method, store: Store) -> Starts:
+    """A bare proton has no electrons, and so no job."""
+    work, references = GeometryWork(manifest, method, store), manifest.workflow.chemistry.references
+    templates = [
+        each for isomers in references.values() for each in isomers if each.molecule(each.fragment()).electrons
+    ]
+    return {each.name: [perceive((await work.lowest_of_template(each)).geometry, each.isomers)] for each in templates}
+
+
+def _structures(conformers: list[Conformer], species: Species) -> list[Structure]:
+    return [as_species(conformer.geometry, species) for conformer in conformers]
 
 
 async def searched_starts(
-    study: Study, manifest: Manifest, store: Store, pool: Pool, progress: Progress | None = None
+    study: Study, manifest: Manifest, method: Method, store: Store, pool: Pool, progress: Progress | None = None
 ) -> tuple[dict[Ligand, Starts], dict[Ligand, list[Failure]]]:
     starts: dict[Ligand, Starts] = {ligand: {} for ligand in manifest.ligands}
     failures: dict[Ligand, list[Failure]] = {ligand: [] for ligand in manifest.ligands}
-    finished = 0
+    species, finished = manifest.workflow.chemistry.species, 0
 
     async def search(ligand: Ligand) -> None:
         nonlocal finished
-        conformers, failures[ligand] = await Pipeline(ligand, study, manifest, store, lambda share: None).conformers()
-        starts[ligand] = {species: [each.geometry for each in found] for species, found in conformers.items()}
+        conformers, failures[ligand] = await Pipeline(ligand, study, manifest, method, store).conformers()
+        starts[ligand] = {name: _structures(found, species[name]) for name, found in conformers.items()}
         finished += 1
         if progress:
             progress(finished / len(starts), finished, len(starts))
@@ -111,7 +129,7 @@ def _stored_starts(study: Study, manifest: Manifest, workflow: Workflow) -> tupl
     starts: dict[Ligand, Starts] = {}
     failures = []
     count, lowest = workflow.conformers.representatives, workflow.conformers.lowest
-    summaries = study.summaries(manifest)
+    summaries, species = study.summaries(manifest), manifest.workflow.chemistry.species
     for ligand in manifest.ligands:
         result = summaries.get(ligand)
         if not result or not result.complete:
@@ -119,9 +137,7 @@ def _stored_starts(study: Study, manifest: Manifest, workflow: Workflow) -> tupl
             failures.append(Failure(ligand.name, "", "prepare", "failed", cause))
         if result and result.counts:
             ensembles = {name: study.stored_conformers(ligand.name, name) for name in result.counts}
-            # A parsed ensemble can be large, where a run has thinned its own.
-            starts[ligand] = {
-                name: [each.geometry for each in (representatives(found, count, lowest) if manifest.parsed else found)]
-                for name, found in ensembles.items()
-            }
+            if manifest.parsed:  # its ensembles can be large, where a run has thinned its own
+                ensembles = {n: representatives(found, species[n], count, lowest) for n, found in ensembles.items()}
+            starts[ligand] = {name: _structures(found, species[name]) for name, found in ensembles.items()}
     return starts, failures

@@ -6,23 +6,26 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from nhc_descriptors.core.errors import NhcError
+from nhc_descriptors.core.failure import Failure
 from nhc_descriptors.execution.programs import execute
+from nhc_descriptors.execution.store import Store
+from nhc_descriptors.execution.workers import Pool, Workers
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.parsers.discovery import find_sources
-from nhc_descriptors.study.folder import Study
-from nhc_descriptors.study.manifest import Manifest, Parsed
 from nhc_descriptors.pipelines.collect.tabulating import tabulate
 from nhc_descriptors.pipelines.protocol.preparing import JOBS_FOLDER, reference_starts, searched_starts
 from nhc_descriptors.pipelines.protocol.steps import main_level
 from nhc_descriptors.pipelines.protocol.writing import SCRIPT, write_jobs
-from nhc_descriptors.study.results import Failure, Progress
-from nhc_descriptors.execution.store import Store
-from nhc_descriptors.execution.workers import Pool, Workers
+from nhc_descriptors.settings.method import Method
+from nhc_descriptors.study.folder import Study
+from nhc_descriptors.study.manifest import Manifest, Parsed
+from nhc_descriptors.study.results import Progress
 
 
 async def run_protocol(
     study: Study,
     manifest: Manifest,
+    method: Method,
     workers: Workers,
     pool: AbstractAsyncContextManager[Pool],
     progress: Progress | None,
@@ -41,10 +44,8 @@ async def run_protocol(
     folder = study.path / JOBS_FOLDER
     async with pool as searchers:
         store = Store(study.path / "calculations", searchers, manifest.programs)
-        starts, failures = await searched_starts(study, manifest, store, searchers, progress)
-        written = write_jobs(
-            folder, manifest.workflow, starts, await reference_starts(store, manifest.workflow.xtb_level)
-        )
+        starts, failures = await searched_starts(study, manifest, method, store, searchers, progress)
+        written = write_jobs(folder, manifest.workflow, starts, await reference_starts(manifest, method, store))
     can_run = shutil.which("jobex") is not None
     total, ended = sum(map(len, written.values())), 0
 

@@ -1,4 +1,4 @@
-"""One conformer's jobs: each one's folder, its input, and its line for ``run.sh``."""
+"""One conformer's runs of TURBOMOLE and COSMOtherm: each one's folder, its input, and its line for ``run.sh``."""
 
 import re
 import textwrap
@@ -12,13 +12,13 @@ import jinja2
 from ase.data import chemical_symbols
 
 from nhc_descriptors.core.files import digest
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Geometry, Molecule
+from nhc_descriptors.core.level import Level, continuum, functional_name
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.parsers.discovery import SOLVENTS_FOLDER
-from nhc_descriptors.core.level import Level, continuum, functional_name
-from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.structures.solvents import solvent_smiles
 from nhc_descriptors.settings.sections import CosmothermSettings, TurbomoleSettings
+from nhc_descriptors.structures.perception import Structure
+from nhc_descriptors.structures.solvents import solvent_smiles
 
 _DISPERSION = {"d3": "$disp3 -zero", "d3bj": "$disp3 -bj", "d4": "$disp4"}
 _CONDUCTOR = float("inf")
@@ -27,7 +27,7 @@ _CORES = ((36, 0), (54, 28), (57, 46), (71, 28), (118, 60))
 
 
 @dataclass(frozen=True)
-class Job:
+class Run:
     """``step`` names a function of ``run.sh``, which gets the ``arguments``."""
 
     step: str
@@ -47,54 +47,57 @@ def _template(name: str) -> jinja2.Template:
     )
 
 
-def _ligand_first(start: Geometry) -> tuple[Geometry, int]:
-    """Return the geometry with the NHC's atoms first, and their number."""
-    ligand = perceive(start).ligand_atoms
-    return start.subset(ligand + [atom for atom in range(len(start)) if atom not in ligand]), len(ligand)
+def _ligand_first(start: Structure) -> tuple[Molecule, int]:
+    """Return the molecule with the NHC's atoms first, and their number."""
+    ligand = start.ligand_atoms
+    order = ligand + [atom for atom in range(len(start.geometry)) if atom not in ligand]
+    return start.species.molecule(start.geometry.subset(order)), len(ligand)
 
 
-def _optimisation(ordered: Geometry, numbers: Sequence[int], settings: TurbomoleSettings) -> dict[str, str]:
+def _optimisation(ordered: Molecule, listed: Molecule, settings: TurbomoleSettings) -> dict[str, str]:
     level = (settings.optimisation_functional, settings.optimisation_basis, settings.grid)
-    return {"control": _control(numbers, *level, 1, optimise=True), "coord": _coord(ordered)}
+    return {"control": _control(listed, *level, 1, optimise=True), "coord": _coord(ordered)}
 
 
-def start_digest(start: Geometry, settings: TurbomoleSettings) -> str:
+def start_digest(start: Structure, settings: TurbomoleSettings) -> str:
     """Return a digest of the optimisation's input, less the list of atoms, which follows from the coordinates."""
-    return digest(str(_optimisation(_ligand_first(start)[0], (), settings)), 8)
+    no_atoms = start.species.molecule(start.geometry.subset([]))
+    return digest(str(_optimisation(_ligand_first(start)[0], no_atoms, settings)), 8)
 
 
-def conformer_jobs(start: Geometry, settings: TurbomoleSettings, solvation: CosmothermSettings | None) -> list[Job]:
+def conformer_runs(start: Structure, settings: TurbomoleSettings, solvation: CosmothermSettings | None) -> list[Run]:
     """Return the jobs in the order that they run in. The optimisation is the first."""
-    (ordered, ligand), count = _ligand_first(start), len(start)
+    (ordered, ligand), count = _ligand_first(start), len(start.geometry)
 
-    def single_point(functional: str, basis: str, dielectric: float, atoms: int = count) -> Job:
+    def single_point(functional: str, basis: str, dielectric: float, atoms: int = count) -> Run:
         populations = atoms == count and dielectric != _CONDUCTOR
         name = ("" if atoms == count else "bound-nhc-") + _level(functional, basis, dielectric).name
-        control = _control(numbers[:atoms], functional, basis, settings.grid, dielectric, populations=populations)
-        return Job("single_point", _as_folder(name), {"control": control}, (atoms,))
+        part = ordered if atoms == count else Molecule.of(ordered.subset(range(atoms)))
+        control = _control(part, functional, basis, settings.grid, dielectric, populations=populations)
+        return Run("single_point", _as_folder(name), {"control": control}, (atoms,))
 
-    numbers, media = ordered.numbers.tolist(), list(dict.fromkeys([settings.dielectric, 1]))
+    media = list(dict.fromkeys([settings.dielectric, 1]))
     points = [single_point(name, settings.basis, medium) for name in settings.functionals for medium in media]
-    jobs = [Job("optimise", "optimisation", _optimisation(ordered, numbers, settings)), *points]
-    if ligand:
-        jobs.append(Job("nmr", points[0].folder, {}))
+    runs = [Run("optimise", "optimisation", _optimisation(ordered, ordered, settings)), *points]
+    if ligand and not ordered.unpaired:
+        runs.append(Run("nmr", points[0].folder, {}))
     if 0 < ligand < count:
-        jobs += [single_point(settings.functionals[0], settings.basis, medium, ligand) for medium in media]
+        runs += [single_point(settings.functionals[0], settings.basis, medium, ligand) for medium in media]
     if solvation and solvation.solvents:
         conductor, gas = (single_point("b-p", solvation.basis, medium) for medium in (_CONDUCTOR, 1))
-        jobs += [conductor] if gas in points else [conductor, gas]
+        runs += [conductor] if gas in points else [conductor, gas]
         for solvent in dict.fromkeys(solvation.solvents):
-            jobs.append(_solvation(solvent, settings, solvation, conductor.folder, gas.folder))
-    return jobs
+            runs.append(_solvation(solvent, settings, solvation, conductor.folder, gas.folder))
+    return runs
 
 
-def _solvation(solvent: str, settings: TurbomoleSettings, solvation: CosmothermSettings, *points: str) -> Job:
+def _solvation(solvent: str, settings: TurbomoleSettings, solvation: CosmothermSettings, *points: str) -> Run:
     """Each solvent has a job of its own, so that one which fails costs no other."""
     inputs = {"template.inp": _template("cosmotherm.inp").render(solvation.model_dump(), solvent=solvent)}
     if solvation.folders:
         inputs["folders.txt"] = "".join(f"{folder}\n" for folder in solvation.folders)
     arguments = (*points, solvent_folder(solvent, settings, solvation))
-    return Job(
+    return Run(
         "solvation", _as_folder(f"cosmotherm-{solvent}-{digest(str((inputs, arguments)), 6)}"), inputs, arguments
     )
 
@@ -106,13 +109,13 @@ def solvent_folder(solvent: str, settings: TurbomoleSettings, solvation: Cosmoth
     return f"{SOLVENTS_FOLDER}/{_as_folder(solvent)}-{key}" if smiles else ""
 
 
-def solvent_jobs(start: Geometry, settings: TurbomoleSettings, solvation: CosmothermSettings) -> list[Job]:
+def solvent_runs(start: Geometry, settings: TurbomoleSettings, solvation: CosmothermSettings) -> list[Run]:
     """Return the jobs of one conformer of a solvent, which is optimised with BP86 in the conductor."""
-    control = partial(_control, start.numbers.tolist(), "b-p", solvation.basis, settings.grid)
+    control = partial(_control, Molecule.of(start), "b-p", solvation.basis, settings.grid)
     return [
-        Job("optimise", "optimisation", {"control": control(_CONDUCTOR, optimise=True), "coord": _coord(start)}),
-        Job("single_point", "conductor", {"control": control(_CONDUCTOR)}, (len(start),)),
-        Job("single_point", "gas", {"control": control(1)}, (len(start),)),
+        Run("optimise", "optimisation", {"control": control(_CONDUCTOR, optimise=True), "coord": _coord(start)}),
+        Run("single_point", "conductor", {"control": control(_CONDUCTOR)}, (len(start),)),
+        Run("single_point", "gas", {"control": control(1)}, (len(start),)),
     ]
 
 
@@ -135,15 +138,17 @@ def main_level(settings: TurbomoleSettings) -> str:
     return _level(settings.functionals[0], settings.basis, settings.dielectric).name
 
 
-def _control(numbers: Sequence[int], functional: str, basis: str, grid: str, dielectric: float, **switches: Any) -> str:
+def _control(molecule: Molecule, functional: str, basis: str, grid: str, dielectric: float, **switches: Any) -> str:
     keyword, dispersion = _split(functional)
     epsilon = "infinity" if dielectric == _CONDUCTOR else f"{dielectric:g}" if dielectric > 1 else ""
     return _template("control").render(
         {"optimise": False, "populations": False} | switches,
+        charge=molecule.charge,
+        unpaired=molecule.unpaired,
         functional=keyword,
         dispersion=_DISPERSION.get(dispersion),
         basis=basis,
-        elements=[*_elements(numbers)] if basis.casefold().startswith("def2-") else [],
+        elements=[*_elements(molecule.numbers.tolist())] if basis.casefold().startswith("def2-") else [],
         grid=grid,
         dielectric=epsilon,
     )

@@ -10,25 +10,25 @@ import jinja2
 
 from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import digest, file_digest, folder_name, write_atomically
-from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.tables.writing import write_csv
 from nhc_descriptors.ligands.ligand import Ligand
 from nhc_descriptors.pipelines.collect.parsing import NAMES_FILE
-from nhc_descriptors.structures.solvents import solvent_conformers, solvent_smiles
 from nhc_descriptors.pipelines.protocol.steps import (
-    Job,
-    conformer_jobs,
+    Run,
+    conformer_runs,
     solvent_folder,
-    solvent_jobs,
+    solvent_runs,
     start_digest,
     template_text,
 )
 from nhc_descriptors.settings.sections import CosmothermSettings, TurbomoleSettings
 from nhc_descriptors.settings.workflow import Workflow
+from nhc_descriptors.structures.perception import Structure
+from nhc_descriptors.structures.solvents import solvent_conformers, solvent_smiles
 
-#: Geometries by species.
-Starts = Mapping[str, Sequence[Geometry]]
+#: Structures by species.
+Starts = Mapping[str, Sequence[Structure]]
 _Write = Callable[[Path, str], None]
 
 SCRIPT, LISTING, ARRAY_SCRIPT = "run.sh", "conformers.txt", "array.sh"
@@ -54,8 +54,8 @@ def write_jobs(
             _write_conformer(
                 folder, f"{folder_name(ligand.name) if ligand else _REFERENCES}/{species}", start, workflow, write
             )
-            for species, geometries in by_species.items()
-            for start in geometries
+            for species, structures in by_species.items()
+            for start in structures
         ]
         for ligand, by_species in [(None, references), *starts.items()]
     }
@@ -97,10 +97,10 @@ def _write_array_script(folder: Path, conformers: int, template: str | None) -> 
         write_atomically(file, text)
 
 
-def _write_conformer(folder: Path, stem: str, start: Geometry, workflow: Workflow, write: _Write) -> str:
+def _write_conformer(folder: Path, stem: str, start: Structure, workflow: Workflow, write: _Write) -> str:
     assert workflow.turbomole
     name = f"{stem}-{start_digest(start, workflow.turbomole)}"
-    _write_steps(folder / name, conformer_jobs(start, workflow.turbomole, workflow.cosmotherm), write)
+    _write_steps(folder / name, conformer_runs(start, workflow.turbomole, workflow.cosmotherm), write)
     return name
 
 
@@ -112,14 +112,14 @@ def _write_solvents(folder: Path, settings: TurbomoleSettings, solvation: Cosmot
             if not (starts := solvent_conformers(smiles)):
                 raise InputError(f"RDKit could not build the solvent {solvent} from {smiles}")
             for n, start in enumerate(starts):
-                _write_steps(home / f"c{n}", solvent_jobs(start, settings, solvation), write)
+                _write_steps(home / f"c{n}", solvent_runs(start, settings, solvation), write)
             write_atomically(home / "smiles", f"{smiles}\n")
 
 
-def _write_steps(conformer: Path, jobs: Sequence[Job], write: _Write) -> None:
-    for job in jobs:
-        for file, text in job.inputs.items():
-            if not (path := conformer / job.folder / file).exists():
+def _write_steps(conformer: Path, runs: Sequence[Run], write: _Write) -> None:
+    for run in runs:
+        for file, text in run.inputs.items():
+            if not (path := conformer / run.folder / file).exists():
                 write_atomically(path, text)
-    lines = [" ".join(map(str, (job.step, job.folder, *job.arguments))) + "\n" for job in jobs]
+    lines = [" ".join(map(str, (run.step, run.folder, *run.arguments))) + "\n" for run in runs]
     write(conformer / "steps", "".join(lines))

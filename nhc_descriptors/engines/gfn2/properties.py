@@ -1,4 +1,4 @@
-"""GFN2-xTB in process, through tblite."""
+"""GFN2-xTB's energies and properties of one molecule."""
 
 import re
 import tempfile
@@ -8,16 +8,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from tblite.exceptions import TBLiteRuntimeError
 from tblite.interface import Calculator, Result
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.calculation import Calculation, Orbitals, listed_bond_orders
 from nhc_descriptors.core.errors import CalculationError
-from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.multipoles import traceless
+from nhc_descriptors.core.geometry import Geometry, Molecule
+from nhc_descriptors.core.level import Level
+from nhc_descriptors.core.multipoles import dipole_at_centre_of_mass, traceless
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
-from nhc_descriptors.engines.levels import GAS, XtbLevel
+from nhc_descriptors.engines.tblite_calls import calculator_of, converged
 
 # xtb subtracts this from every ionisation energy and electron affinity. tblite does not.
 _ION_SHIFT = 4.8455 / HARTREE_TO_EV
@@ -26,19 +26,19 @@ _LOG_LINES = 1000
 _ENERGY_ACCURACY = 10.0  # tblite's factor on its thresholds; properties use 1
 
 
-class Molecule:
-    """One molecule's calculations. Each starts from the wavefunction of the last neutral one."""
+class SinglePoints:
+    """Each calculation starts from the wavefunction of the molecule's last one, but never from an ion's."""
 
-    def __init__(self, geometry: Geometry) -> None:
-        self.geometry = geometry
-        self._neutral: Result | None = None
+    def __init__(self, molecule: Molecule) -> None:
+        self._molecule = molecule
+        self._last: Result | None = None
         self._log: deque[str] = deque(maxlen=_LOG_LINES)
 
-    def energy(self, level: XtbLevel) -> Calculation:
+    def energy(self, level: Level) -> Calculation:
         result = self._solve(self._calculator(level, accuracy=_ENERGY_ACCURACY))
         return self._record(level, result)
 
-    def properties(self, level: XtbLevel, probe_atoms: tuple[int, ...] = ()) -> Calculation:
+    def properties(self, level: Level, probe_atoms: tuple[int, ...] = ()) -> Calculation:
         """Everything that descriptors use. Orbital amplitudes are kept for the ``probe_atoms``."""
         calculator = self._calculator(level)
         calculator.set("save-integrals", 1)
@@ -47,44 +47,37 @@ class Molecule:
         energy = float(result["energy"])
         return replace(
             self._record(level, result),
-            orbitals=_orbitals(calculator, result, probe_atoms),
-            dipole=result["dipole"],
-            quadrupole=_second_moment(self.geometry, result),
+            orbitals=_orbitals(calculator, result, probe_atoms, self._molecule.unpaired),
+            dipole=dipole_at_centre_of_mass(result["dipole"], self._molecule),
+            quadrupole=_second_moment(self._molecule, result),
             charges={"mulliken": result["charges"]},
             cation_charges={"mulliken": cation["charges"]},
             anion_charges={"mulliken": anion["charges"]},
-            bond_orders=listed_bond_orders(result["bond-orders"].reshape(len(self.geometry), -1)),
+            bond_orders=listed_bond_orders(result["bond-orders"].reshape(len(self._molecule), -1)),
             ionisation_energy=float(cation["energy"]) - energy - _ION_SHIFT,
             electron_affinity=energy - float(anion["energy"]) - _ION_SHIFT,
         )
 
-    def _calculator(self, level: XtbLevel, charge: int = 0, accuracy: float = 1.0) -> Calculator:
-        geometry = self.geometry
-        calculator = Calculator(
-            "GFN2-xTB",
-            geometry.numbers,
-            geometry.positions / BOHR,
-            charge,
-            abs(charge),
-            color=False,
-            logger=self._log.append,
-        )
-        calculator.set("verbosity", 2 if level.is_polar_part else 0)
+    def _calculator(self, level: Level, added_charge: int = 0, accuracy: float = 1.0) -> Calculator:
+        molecule = self._molecule
+        if added_charge:  # the ion has one unpaired electron less than the molecule, or else one
+            molecule = Molecule.of(molecule, molecule.charge + added_charge, abs(molecule.unpaired - 1) + 1)
+        calculator = calculator_of("GFN2-xTB", molecule, color=False, logger=self._log.append)
+        calculator.set("verbosity", 2 if _is_polar_part(level) else 0)
         calculator.set("accuracy", accuracy)
-        if level.solvent:
-            calculator.add("alpb-solvation", level.solvent)
+        if level.liquid:
+            calculator.add("alpb-solvation", level.liquid)
         elif level.dielectric:
             calculator.add("ddX-solvation", level.dielectric, "cosmo")
         return calculator
 
     def _solve(self, calculator: Calculator) -> Result:
-        self._neutral = converged(calculator, self._neutral)
-        return self._neutral
+        self._last = converged(calculator, self._last)
+        return self._last
 
-    def _record(self, level: XtbLevel, result: Result) -> Calculation:
-        gas_level = None if level == GAS else GAS.name
-        energy = float(result["energy"]) - (self._nonpolar_energy() if level.is_polar_part else 0.0)
-        return Calculation(self.geometry, level.name, _SOURCE, energy, gas_level)
+    def _record(self, level: Level, result: Result) -> Calculation:
+        energy = float(result["energy"]) - (self._nonpolar_energy() if _is_polar_part(level) else 0.0)
+        return Calculation(self._molecule, level, _SOURCE, energy, level.in_gas if level.solvent else None)
 
     def _nonpolar_energy(self) -> float:
         """The last calculation's surface term and constant shift, which tblite gives out only in its log."""
@@ -94,19 +87,11 @@ class Molecule:
         return float(found[-1])
 
 
-def converged(calculator: Calculator, guess: Result | None) -> Result:
-    try:
-        return calculator.singlepoint(guess, copy=True)
-    except TBLiteRuntimeError:
-        # Charge sloshing: start afresh with gentler mixing. The Hamiltonian and its temperature stay the same.
-        calculator.set("mixer-damping", 0.1)
-        try:
-            return calculator.singlepoint()
-        except TBLiteRuntimeError as error:
-            raise CalculationError(f"the xTB calculation failed: {error}") from error
+def _is_polar_part(level: Level) -> bool:
+    return bool(level.liquid and level.dielectric)
 
 
-def _orbitals(calculator: Calculator, result: Result, probe_atoms: tuple[int, ...]) -> Orbitals:
+def _orbitals(calculator: Calculator, result: Result, probe_atoms: tuple[int, ...], unpaired: int) -> Orbitals:
     amplitudes = {}
     if probe_atoms:
         weights, vectors = np.linalg.eigh(result["overlap-matrix"])
@@ -115,7 +100,7 @@ def _orbitals(calculator: Calculator, result: Result, probe_atoms: tuple[int, ..
         for atom in probe_atoms:
             s, py, pz, px = np.flatnonzero(owners == atom)[:4]
             amplitudes[atom] = orthogonalised[[s, px, py, pz]].T
-    return Orbitals(result["orbital-energies"], round(result["orbital-occupations"].sum() / 2), amplitudes)
+    return Orbitals(result["orbital-energies"], round((result["orbital-occupations"].sum() + unpaired) / 2), amplitudes)
 
 
 def _second_moment(geometry: Geometry, result: Result) -> Floats:

@@ -12,7 +12,7 @@ from nhc_descriptors.engines.gfn1.parameters import by_shell, element, parameter
 _ACCEPTORS, _HALOGEN_REACH = (7, 8, 15, 16), 20.0  # atomic numbers; bohr
 
 
-class Gfn1:
+class Kernel:
     """It raises `NoClosedShellError` for an open shell or a small gap, which need fractional occupations."""
 
     def __init__(self, numbers: Ints, charge: int = 0) -> None:

@@ -1,0 +1,1 @@
+"""GFN2-xTB in process, through tblite."""
