@@ -18,6 +18,8 @@ from nhc_descriptors.execution.native import lend_openblas_to_tblite, worker_env
 from nhc_descriptors.execution.programs import SCRATCH_VARIABLE, SECONDS_VARIABLE
 
 _IDLE_SECONDS = 600  # a cluster's worker outlives the run, and should give the memory back
+#: loky would restart a worker that has grown by 300 MB, which one DFT job does without any leak.
+_ROOM_TO_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": "8e9"}
 
 
 class Pool(Protocol):
@@ -49,7 +51,7 @@ class Workers:
         self.count: int = count or loky.cpu_count()
         self._job_seconds = job_seconds
         # An outside program is stopped just before its worker would be, so that the message can name its folder.
-        self._environment = {SECONDS_VARIABLE: str(0.95 * job_seconds)}
+        self._environment = {SECONDS_VARIABLE: str(0.95 * job_seconds), **_ROOM_TO_GROW}
         if scratch and SCRATCH_VARIABLE not in os.environ:
             self._environment[SCRATCH_VARIABLE] = str(scratch)
         self._slots = asyncio.Semaphore(self.count)

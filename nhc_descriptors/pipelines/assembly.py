@@ -53,7 +53,7 @@ def _gaps(ensemble: Ensemble) -> Iterator[str]:
     missing, lacking = np.isnan(ensemble.values), dict[str, list[str]]()
     for column in np.flatnonzero(missing.any(axis=0)).tolist():
         rows = np.flatnonzero(missing[:, column]) + 1
-        which = "any conformer" if missing[:, column].all() else f"conformer {' or '.join(map(str, rows))}"
+        which = "every conformer" if missing[:, column].all() else f"conformer {' and '.join(map(str, rows))}"
         lacking.setdefault(which, []).append(Measure.named(ensemble.names[column]).at_any_site.name)
     for which, quantities in lacking.items():
-        yield f"the atoms or the outputs of {which} give no {', '.join(dict.fromkeys(quantities))} at some site"
+        yield f"in {which}, the atoms or the outputs leave {', '.join(dict.fromkeys(quantities))} without a value"
