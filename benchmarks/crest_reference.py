@@ -14,11 +14,11 @@ from nhc_descriptors.core.files import folder_name
 from nhc_descriptors.core.structure_files import ensemble_frames, ensemble_text
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.crest import metadynamics
+from nhc_descriptors.engines.gfn2.engine import Gfn2
 from nhc_descriptors.execution.programs import program_version
-from nhc_descriptors.engines.surfaces import optimised
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.building import build_structure
-from nhc_descriptors.structures.species import all_species
+from nhc_descriptors.structures.species import shipped_species
 
 FOLDER = Path(__file__).with_name("crest")
 SMILES = {"IMesCy": "Cc1cc(C)c(N2[C]N(C3CCCCC3)C=C2)c(C)c1", "ICyOct": "C1=CN(C2CCCCCCC2)[C]N1C1CCCCCCC1"}
@@ -36,8 +36,8 @@ def children_seconds():
 def run(name, mode):
     if (FOLDER / f"{folder_name(name)}_{mode}.json.xz").exists():
         return
-    built = build_structure(ligand(name).smiles, all_species()["trans"], 0)
-    start = optimised(built.geometry, built.bonds, "gfn2").geometry
+    built = build_structure(ligand(name).smiles, shipped_species()["trans"], 0)
+    start = Gfn2().optimise(built.molecule, built.bonds).geometry
     before = children_seconds()
     found = metadynamics(start, held_atoms(built), 6.0, 10, [] if mode == "default" else [f"--{mode}"])
     keep(name, mode, children_seconds() - before, program_version("crest"), found)

@@ -32,21 +32,20 @@ from reference_data import MINIMA, ligands, points
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.bonds import all_bonds
-from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
-from nhc_descriptors.engines.levels import CORRECTED
-from nhc_descriptors.engines.surfaces import optimised, surface_of
-from nhc_descriptors.ligands.sources import resolve
-from nhc_descriptors.sterics.buried_volume import buried_octants
-from nhc_descriptors.sterics.conventions import SAMBVCA
-from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.settings.versions import needed_versions
-from nhc_descriptors.study.manifest import Manifest
-from nhc_descriptors.pipelines.compute.pipeline import Pipeline
+from nhc_descriptors.core.geometry import Geometry, Molecule
+from nhc_descriptors.core.units import HARTREE_TO_KCAL
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.execution.store import Store
 from nhc_descriptors.execution.workers import Workers, in_turns
+from nhc_descriptors.ligands.sources import resolve
+from nhc_descriptors.pipelines.compute.pipeline import Pipeline
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.settings.method import OPTIMISERS, Method
+from nhc_descriptors.settings.versions import needed_versions
+from nhc_descriptors.sterics.buried_volume import buried_octants
+from nhc_descriptors.sterics.conventions import SAMBVCA
+from nhc_descriptors.structures.perception import as_species
+from nhc_descriptors.study.manifest import Manifest
 
 STRUCTURES = ROOT.parent / "shared" / "data" / "structures"
 TRANS, VOLUME = "Pd_trans_X2_L", "trans__vbur_sambvca__M2.00__boltz"
@@ -55,22 +54,24 @@ TRANS, VOLUME = "Pd_trans_X2_L", "trans__vbur_sambvca__M2.00__boltz"
 def energy_errors(level: str) -> dict[str, list[float]]:
     """By species, each conformer's error in kcal/mol, relative to the one that DFT has lowest."""
     known = points("test", "def2-TZVP")
-    ours = [surface_of(level, p.geometry, p.bonds, True)(p.geometry.positions.ravel() / BOHR)[0] for p in known]
+    ours = [each.by(OPTIMISERS[level])[0] for each in known]
     return relative_errors(known, HARTREE_TO_KCAL * (np.array(ours) - [each.energy for each in known]))
 
 
 def metal_errors(level: str) -> Iterator[tuple[str, float]]:
     """Each bond to palladium in Å, and each angle at palladium or sulfur in degrees, less that of DFT."""
     for known in points("test", MINIMA):
-        pair = [each.to_atoms() for each in (optimised(known.geometry, known.bonds, level).geometry, known.geometry)]
+        bonds = known.structure.bonds
+        ours = OPTIMISERS[level].optimise(known.structure.molecule, bonds)
+        pair = [ours.geometry.to_atoms(), known.geometry.to_atoms()]
         symbols = pair[0].get_chemical_symbols()
         metal = symbols.index("Pd")
-        donors = [a + b - metal for a, b in known.bonds.tolist() if metal in (a, b)]
+        donors = [a + b - metal for a, b in bonds.tolist() if metal in (a, b)]
         for donor in donors:
             yield f"Pd-{symbols[donor]}", pair[0].get_distance(metal, donor) - pair[1].get_distance(metal, donor)
         corners = [("L-Pd-L", (a, metal, b)) for a, b in combinations(donors, 2)]
         for sulfur in (donor for donor in donors if symbols[donor] == "S"):
-            methyls = {a + b - sulfur for a, b in known.bonds.tolist() if sulfur in (a, b)} - {metal}
+            methyls = {a + b - sulfur for a, b in bonds.tolist() if sulfur in (a, b)} - {metal}
             corners += [("Pd-S-C", (metal, sulfur, methyl)) for methyl in methyls]
         for name, atoms in corners:
             yield name, pair[0].get_angle(*atoms) - pair[1].get_angle(*atoms)
@@ -93,8 +94,8 @@ def unseen_complexes(*families: str) -> pd.DataFrame:
 def relaxed_errors(level: str, index: pd.DataFrame) -> Iterator[tuple[str, str, float]]:
     starts = ase.io.read(STRUCTURES / "dft_conformers" / "starts.xyz", ":")
     for frame, row in index.iterrows():
-        start = Geometry.from_atoms(starts[frame])
-        found = optimised(start, all_bonds(start), level).geometry
+        start = Molecule.from_atoms(starts[frame])
+        found = OPTIMISERS[level].optimise(start, all_bonds(start)).geometry
         ligand = [*map(int, row["start_nhc_indices"].split())]
         ours = volume(found, row["start_carbene_index"], row["start_metal_index"], ligand)
         yield row["family"], row["csd_code"], ours - row["vbur_dft"]
@@ -102,18 +103,18 @@ def relaxed_errors(level: str, index: pd.DataFrame) -> Iterator[tuple[str, str, 
 
 def ensemble_ranges(level: str, index: pd.DataFrame) -> dict[str, tuple[float, float]]:
     """The least and the greatest volume among each ligand's representatives of the trans complex."""
-    study, workflow = nhc.Study(ROOT / "build" / "ensembles"), load_workflow(settings={"conformers.level": level})
-    wanted = [nhc.Ligand(smiles, smiles) for smiles in index["smiles"].dropna().unique()]
-    manifest, workers = (
-        Manifest.of(workflow, needed_versions(workflow), ligands=wanted, refused=[]),
-        Workers(None, 3600),
-    )
-    store, ranges = Store(study.path / level, workers, manifest.programs), {}
+    # Geometries are all that is needed, so the costly properties are left out.
+    settings = {"conformers.level": level, "paper_species": "trans"}
+    workflow, study = load_workflow(settings=settings), nhc.Study(ROOT / "build" / "ensembles")
+    method, trans, workers = Method.of(workflow), workflow.chemistry.species["trans"], Workers(None, 3600)
+    wanted = [nhc.Ligand(smiles, smiles) for smiles in index["smiles"].unique()]
+    manifest = Manifest.of(workflow, method.levels, needed_versions(workflow, method), ligands=wanted, refused=[])
+    store, ranges = Store(study.path, workers, manifest.programs), {}
 
     async def search(ligand: nhc.Ligand) -> None:
-        found = await Pipeline(ligand, study, manifest, store, lambda _: None).representatives(all_species()["trans"])
-        structures = [perceive(conformer.geometry) for conformer in found]
-        if volumes := [volume(s.geometry, s.roles["C2"], s.roles["Pd"], [*s.ligand_atoms]) for s in structures]:
+        found, _ = await Pipeline(ligand, study, manifest, method, store).conformers()
+        structures = [as_species(conformer.geometry, trans) for conformer in found["trans"]]
+        if volumes := [volume(s.geometry, s.roles["C2"], s.roles["Pd"], s.ligand_atoms) for s in structures]:
             ranges[ligand.smiles] = min(volumes), max(volumes)
 
     workers.drive(in_turns(search, wanted, workers))
@@ -149,5 +150,5 @@ def report(task: str, level: str) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:] or [CORRECTED]:
+    for name in sys.argv[2:] or [CORRECTED_GFN1.level.name]:
         print(name, report(sys.argv[1], name).round(3).to_string(), sep="\n")

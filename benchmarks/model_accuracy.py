@@ -12,11 +12,11 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge, RidgeCV
 
+from nhc_descriptors.explore.modelling import model
 from nhc_descriptors.modelling.models.pruning import representatives
 from nhc_descriptors.modelling.models.scaling import Scaler
 from nhc_descriptors.modelling.models.search import loo_errors
 from nhc_descriptors.modelling.prediction import predict
-from nhc_descriptors.explore.modelling import model
 
 SCREENS = Path(__file__).parents[2] / "shared" / "data" / "yields"
 OUTER_FOLDS = 23

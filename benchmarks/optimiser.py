@@ -22,7 +22,9 @@ from pathlib import Path
 import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
-from nhc_descriptors.pipelines.compute.jobs import optimise
+from nhc_descriptors.settings.method import OPTIMISERS
+from nhc_descriptors.structures.perception import as_species
+from nhc_descriptors.structures.species import shipped_species
 
 LIGANDS = ["IiPr", "TPT", "IMes", "CAAC-Et2", "SIPr", "IPaul", "IHept"]
 LEVEL = (sys.argv[1:] or ["gfn1"])[0]
@@ -31,6 +33,11 @@ LEVEL = (sys.argv[1:] or ["gfn1"])[0]
 def children_seconds():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def optimised(atoms, species):
+    structure = as_species(Geometry.from_atoms(atoms), shipped_species()[species])
+    return OPTIMISERS[LEVEL].optimise(structure.molecule, structure.bonds)
 
 
 def xtb(atoms):
@@ -44,12 +51,12 @@ def xtb(atoms):
 
 resource.setrlimit(resource.RLIMIT_STACK, (resource.getrlimit(resource.RLIMIT_STACK)[1],) * 2)
 built = nhc.build(LIGANDS).structures
-optimise(Geometry.from_atoms(built["IiPr"]["free"]), LEVEL)  # loads the compiled loops
+optimised(built["IiPr"]["free"], "free")  # loads the compiled loops
 ratios = []
 for name, structures in built.items():
     atoms = structures["trans"]
     start = time.process_time()
-    energy = optimise(Geometry.from_atoms(atoms), LEVEL).energy
+    energy = optimised(atoms, "trans").energy
     seconds = time.process_time() - start
     their_energy, their_seconds = xtb(atoms)
     ratios.append(their_seconds / seconds)

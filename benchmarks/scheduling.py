@@ -13,7 +13,7 @@ from contextlib import ExitStack
 import psutil
 
 import nhc_descriptors as nhc
-from nhc_descriptors.study import pipeline
+from nhc_descriptors.pipelines.compute import pipeline
 
 PER_LIGAND = 150
 
@@ -42,7 +42,7 @@ def main(where, count):
         result = sample.result(sample.manifest().ligands[0])
 
         class Trivial:
-            def __init__(self, ligand, study, manifest, store, advance):
+            def __init__(self, ligand, study, manifest, method, store, advance):
                 self.calls = [store.result(trivial, ligand.name, n) for n in range(PER_LIGAND)]
 
             async def run(self):

@@ -19,10 +19,12 @@ from nhc_descriptors.conformers.shapes import twin
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.structure_files import read_ensemble
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
-from nhc_descriptors.engines.levels import CORRECTED
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.structures.building import build_structure, force_field
-from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.pipelines.compute.jobs import optimise
+from nhc_descriptors.structures.perception import as_species
+from nhc_descriptors.structures.species import shipped_species
+
+TRANS = shipped_species()["trans"]
 
 
 def our_search(smiles):
@@ -36,25 +38,26 @@ def our_search(smiles):
 
 
 def lowest(conformers):
-    return HARTREE_TO_KCAL * min(optimise(conformer.geometry, CORRECTED).energy for conformer in conformers)
+    structures = (as_species(conformer.geometry, TRANS) for conformer in conformers)
+    return HARTREE_TO_KCAL * min(CORRECTED_GFN1.optimise(each.molecule, each.bonds).energy for each in structures)
 
 
 def coverage(smiles, ours, theirs):
     """CREST's conformers are relaxed on our surface first, since its restraint differs."""
-    field = force_field(build_structure(smiles, all_species()["trans"], 0), is_corrected=True)
+    field = force_field(build_structure(smiles, TRANS, 0), is_corrected=True)
     relaxed = [(each.geometry, *field.relax(each.geometry.positions)) for each in theirs]
-    theirs = low_and_distinct([Conformer(geometry.moved_to(x), energy) for geometry, x, energy in relaxed], 100)
+    theirs = low_and_distinct([Conformer(geometry.moved_to(x), energy) for geometry, x, energy in relaxed], TRANS, 100)
     found = []
     for ligand_only, tolerance in ((False, 0.25), (True, 0.6)):
-        known = shapes_of(ours, ligand_only)
-        found.append(sum(twin(shape, known, tolerance) is not None for shape in shapes_of(theirs, ligand_only)))
+        known = shapes_of(ours, TRANS, ligand_only)
+        found.append(sum(twin(shape, known, tolerance) is not None for shape in shapes_of(theirs, TRANS, ligand_only)))
     return f"of its {len(theirs)} we find {found[0]}, and the NHC's shape of {found[1]}"
 
 
 our_search("IMe")  # compiles the loops
 for name in sys.argv[1:] or ["IMes", "IMesCy", "IPr", "ICyOct", "IPent", "IDD", "IPr*"]:
     ours, seconds = our_search(ligand(name).smiles)
-    best = lowest(candidates(ours, 10))  # as many as CREST's clusters
+    best = lowest(candidates(ours, TRANS, 10))  # as many as CREST's clusters
     for mode, (their_seconds, low, clusters) in kept_runs(name).items():
         print(
             f"{name:7} {len(ours[0].geometry):3} atoms {seconds:5.1f} s; {mode:7} {their_seconds:6.0f} s, "

@@ -19,6 +19,7 @@ import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.descriptors.sites import pair_sites, path_sites
 from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.species import shipped_species
 
 
 def timed_run(source, folder, workflow):
@@ -29,7 +30,10 @@ def timed_run(source, folder, workflow):
 
 def morfeus_seconds(atoms):
     """A conformer's buried volumes, Sterimol axes, SASA and dispersion. Its slow cone angle is left out."""
-    structure, molecule = perceive(Geometry.from_atoms(atoms)), (atoms.numbers, atoms.positions)
+    structure, molecule = (
+        perceive(Geometry.from_atoms(atoms), [*shipped_species().values()]),
+        (atoms.numbers, atoms.positions),
+    )
     start = time.process_time()
     for site in path_sites(structure.species, 1):
         for (centre,) in site.atoms(structure):

@@ -1,16 +1,21 @@
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 from nhc_descriptors.execution.native import compute_like_a_worker
 
 # Tests that call the engines directly get a worker's single thread and BLAS.
 compute_like_a_worker()
+# This installs the cheap engine, also for the commands and workers that the tests start.
+sys.path.append(str(Path(__file__).with_name("plugins")))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), sys.path[-1]]))
 
 import filelock  # noqa: E402
 import pytest  # noqa: E402
 import synthetic  # noqa: E402
+from helpers import CHEAP  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 import nhc_descriptors as nhc  # noqa: E402
@@ -74,6 +79,12 @@ def study(tmp_path_factory):
 def reference(tmp_path_factory):
     """What one local worker makes of two small ligands."""
     return computed_once(tmp_path_factory, "reference", ["IMe", "IEt"], jobs=1).path
+
+
+@pytest.fixture(scope="session")
+def cheap(tmp_path_factory):
+    """The same with the SYNTHETIC engine, for the tests of scheduling and storage."""
+    return computed_once(tmp_path_factory, "cheap", ["IMe", "IEt"], workflow=CHEAP, jobs=1).path
 
 
 @pytest.fixture(scope="session")

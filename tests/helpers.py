@@ -4,17 +4,22 @@ import subprocess
 import sys
 import time
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Geometry, Molecule
+from nhc_descriptors.engines.gfn2.properties import SinglePoints
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.building import build_structure
-from nhc_descriptors.structures.species import all_species
+from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.structures.species import shipped_species
 
 NHC = [sys.executable, "-m", "nhc_descriptors"]
 KCAL = 627.509474
+#: A workflow with a SYNTHETIC engine.
+CHEAP = Path(__file__).with_name("plugins") / "cheap.toml"
 
 
 def command(*arguments, cwd=None):
@@ -23,7 +28,15 @@ def command(*arguments, cwd=None):
 
 @cache
 def built(ligand, species):
-    return build_structure(resolve_one(ligand).smiles, all_species()[species], 0)
+    return build_structure(resolve_one(ligand).smiles, shipped_species()[species], 0)
+
+
+def perceived(geometry):
+    return perceive(geometry, [*shipped_species().values()])
+
+
+def gfn2_points(geometry):
+    return SinglePoints(Molecule.of(geometry))
 
 
 def scrambled(geometry, seed, mirror=False):

@@ -1,7 +1,7 @@
 import ase.io
 import numpy as np
 import pytest
-from helpers import KCAL, built, scrambled
+from helpers import KCAL, built, perceived, scrambled
 from rdkit import Chem
 
 from nhc_descriptors.conformers.rotors import find_rotors
@@ -9,16 +9,14 @@ from nhc_descriptors.conformers.search import search
 from nhc_descriptors.conformers.selection import low_and_distinct, representatives
 from nhc_descriptors.conformers.shapes import Shapes, point_group_order, twin
 from nhc_descriptors.core.conformer import Conformer
-from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.engines.levels import CORRECTED
-from nhc_descriptors.engines.surfaces import optimised
+from nhc_descriptors.core.geometry import Geometry, Molecule
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.ligands.sources import resolve_one
-from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.structures.species import all_species
+from nhc_descriptors.structures.species import shipped_species
 
 
 def searched(ligand, species, seed=0, window=6.0):
-    return search(resolve_one(ligand).smiles, all_species()[species], seed, 1.0, window)
+    return search(resolve_one(ligand).smiles, shipped_species()[species], seed, 1.0, window)
 
 
 def ring_torsions(conformer, ligand, size):
@@ -42,7 +40,7 @@ def test_rotors_leave_out_methyls_and_rings(ligand, species, count):
 def test_a_relabelled_or_mirrored_copy_is_a_duplicate():
     structure = built("IPr", "trans")
     shape = Shapes(structure).of(structure.geometry.positions)
-    copy = perceive(scrambled(structure.geometry, 5, mirror=True))
+    copy = perceived(scrambled(structure.geometry, 5, mirror=True))
     assert Shapes(copy).of(copy.geometry.positions) == pytest.approx(shape, abs=1e-6)
 
 
@@ -53,7 +51,7 @@ def test_flipping_a_symmetrical_wingtip_is_no_new_conformer_but_turning_an_isopr
         turned = structure.geometry.positions.copy()
         rotor.turn(turned, np.pi)
         pair = [Conformer(structure.geometry, 0.0), Conformer(structure.geometry.moved_to(turned), 0.0)]
-        assert len(low_and_distinct(pair, 4)) == distinct
+        assert len(low_and_distinct(pair, structure.species, 4)) == distinct
 
 
 def test_inverting_dms_is_a_turn_about_its_bond():
@@ -74,7 +72,7 @@ def test_inverting_dms_is_a_turn_about_its_bond():
     ("ligand", "species", "order"), [("IMe", "free", 4), ("ThzMe3", "free", 2), ("CAAC-Et2", "cis", 1)]
 )
 def test_point_group_order(ligand, species, order):
-    assert point_group_order(perceive(scrambled(built(ligand, species).geometry, 2))) == order
+    assert point_group_order(perceived(scrambled(built(ligand, species).geometry, 2))) == order
 
 
 def test_a_seed_gives_one_ensemble():
@@ -82,7 +80,7 @@ def test_a_seed_gives_one_ensemble():
     assert len(first) > 2
     assert [c.geometry.positions.tolist() for c in first] == [c.geometry.positions.tolist() for c in second]
     assert [c.energy for c in first] == sorted(c.energy for c in first)
-    assert {perceive(c.geometry).species.name for c in first} == {"cis"}
+    assert {perceived(c.geometry).species.name for c in first} == {"cis"}
 
 
 def test_cyclohexyl_is_found_equatorial_axial_and_twisted():
@@ -123,28 +121,28 @@ def test_a_saturated_backbone_is_found_in_both_puckers():
 def test_the_search_keeps_stereochemistry(ligand):
     conformers = searched(ligand, "trans")
     assert len(conformers) > 1
-    assert {perceive(conformer.geometry).smiles for conformer in conformers} == {resolve_one(ligand).smiles}
+    assert {perceived(conformer.geometry).smiles for conformer in conformers} == {resolve_one(ligand).smiles}
 
 
 def test_representatives_hold_the_lowest_and_spread_wider_than_they_do():
-    ensemble = searched("CCCN1[C]N(CCC)C=C1", "trans")
-    chosen = representatives(ensemble, 10, 3)
+    ensemble, trans = searched("CCCN1[C]N(CCC)C=C1", "trans"), shipped_species()["trans"]
+    chosen = representatives(ensemble, trans, 10, 3)
     assert len(ensemble) > 30
     assert 8 <= len(chosen) <= 10
     assert chosen[:3] == ensemble[:3]
-    shapes_of = Shapes(perceive(ensemble[0].geometry))
+    shapes_of = Shapes(perceived(ensemble[0].geometry))
 
     def gap(subset):
         every, some = (np.array([shapes_of.of(c.geometry.positions) for c in group]) for group in (ensemble, subset))
         return np.linalg.norm(every[:, None] - some, axis=2).min(axis=1).mean()
 
     assert gap(chosen) < gap(ensemble[:10])
-    assert representatives(ensemble[:1], 10, 3) == ensemble[:1]
+    assert representatives(ensemble[:1], trans, 10, 3) == ensemble[:1]
 
 
 def test_the_search_reaches_as_low_as_crest(shared):
     def energy(geometry):
-        return optimised(geometry, perceive(geometry).bonds, CORRECTED).energy
+        return CORRECTED_GFN1.optimise(Molecule.of(geometry), perceived(geometry).bonds).energy
 
     crest = ase.io.read(shared / "ensembles" / "IPr_trans_crest.xyz", ":3")
     theirs = min(energy(Geometry.from_atoms(atoms)) for atoms in crest)

@@ -9,29 +9,29 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import KCAL, built, scrambled
+from helpers import KCAL, built, gfn2_points, perceived, scrambled
 
 import nhc_descriptors as nhc
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Geometry, Molecule
 from nhc_descriptors.core.units import BOHR
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.engines.correction import Terms, fitted_strengths
-from nhc_descriptors.engines.gfn2 import Molecule
-from nhc_descriptors.engines.levels import CORRECTED, GAS
-from nhc_descriptors.engines.surfaces import surface_of
+from nhc_descriptors.engines.gfn2.engine import GAS
 from nhc_descriptors.ligands.carbene import carbene_from_smiles
-from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.settings.method import Method
 
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 
 import geometries
 from reference_data import ligands
 
+CORRECTED = CORRECTED_GFN1.level.name
 VOLUME = "trans__vbur_sambvca__M2.00__boltz"
 
 
 def correction(geometry):
-    return Terms(geometry, perceive(geometry).bonds).weighted(fitted_strengths(CORRECTED))
+    return Terms(geometry, perceived(geometry).bonds).weighted(fitted_strengths(CORRECTED))
 
 
 def test_the_corrections_gradient_is_that_of_its_energy():
@@ -88,9 +88,8 @@ def test_relaxed_complexes_have_dfts_volumes(shared):
 def test_the_stored_energies_are_the_levels(study):
     (atoms, *_), rows = study.ensemble("IiPr", "cis"), study.conformers.query("ligand == 'IiPr' and species == 'cis'")
     geometry = Geometry.from_atoms(atoms)
-    energy, gradient = surface_of(CORRECTED, geometry, perceive(geometry).bonds, True)(
-        geometry.positions.ravel() / BOHR
-    )
+    surface = CORRECTED_GFN1.surface(Molecule.of(geometry), perceived(geometry).bonds)
+    energy, gradient = surface(geometry.positions.ravel() / BOHR, 0.0)
     assert KCAL * (energy - rows["energy"].iloc[0]) == pytest.approx(0, abs=0.01)
     assert np.linalg.norm(gradient) < 1.2e-3
     assert (study.levels.geometry, study.levels.ranking) == (CORRECTED, CORRECTED)
@@ -98,13 +97,13 @@ def test_the_stored_energies_are_the_levels(study):
 
 def test_every_workflow_but_gfn2_takes_the_default_level():
     names = ("xtb", "crest", "pyscf", "paper", "cpcmx", "cluster", "gfn2")
-    assert [load_workflow(name).xtb_level for name in names] == [CORRECTED] * 6 + ["gfn2"]
+    assert [Method.of(load_workflow(name)).optimisers[-1].level.name for name in names] == [CORRECTED] * 6 + ["gfn2"]
 
 
 def test_the_gfn2_workflow_gives_plain_gfn2s_minima(gfn2_study):
     rows = gfn2_study.conformers.query("species == 'trans'")
     energies = [
-        Molecule(Geometry.from_atoms(atoms)).energy(GAS).energy for atoms in gfn2_study.ensemble("IMe", "trans")
+        gfn2_points(Geometry.from_atoms(atoms)).energy(GAS).energy for atoms in gfn2_study.ensemble("IMe", "trans")
     ]
     assert rows["energy"].tolist() == pytest.approx(energies, abs=2e-6)
     assert (gfn2_study.levels.geometry, gfn2_study.levels.ranking) == ("gfn2", "gfn2")

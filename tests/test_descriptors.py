@@ -3,7 +3,7 @@ from functools import cache
 import morfeus
 import numpy as np
 import pytest
-from helpers import built, scrambled
+from helpers import built, perceived, scrambled
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,8 +12,8 @@ from nhc_descriptors.descriptors import electronic
 from nhc_descriptors.descriptors.ensemble import Ensemble
 from nhc_descriptors.descriptors.quantities import Sample
 from nhc_descriptors.descriptors.table import describe
-from nhc_descriptors.pipelines.compute import jobs
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.settings.method import Method
 
 WORKFLOW = load_workflow()
 # The tolerances that docs/descriptors/README.md states. ALPB's surface grid and the SCF's convergence set them.
@@ -21,7 +21,9 @@ TOLERANCES = {"solvation_energy@gfn2-alpb": 0.1, "quadrupole": 0.01, "": 0.002}
 
 
 def descriptors(geometry):
-    return describe(jobs.properties(geometry, WORKFLOW.properties).calculations, WORKFLOW.sterics.radii)
+    structure, (engine,) = perceived(geometry), Method.of(WORKFLOW).properties
+    probed = (structure.roles["C2"],) if structure.species.is_free_carbene else ()
+    return describe(structure, engine.calculate(structure.molecule, probed), WORKFLOW.sterics.radii)
 
 
 @cache
@@ -140,6 +142,8 @@ def test_weights_count_symmetry_and_a_missing_value_stays_missing():
     rows = [{"a": 1.0, "b": 1.0}, {"a": 2.0, "b": np.nan}, {"a": 6.0, "b": 1.0}]
     ensemble = Ensemble.of(np.array([0, 0, rt * np.log(2)]), [1, 2, 1], rows, 298.15)
     assert ensemble.weights == pytest.approx([0.5, 0.25, 0.25], abs=1e-5)
-    statistics = ensemble.statistics()
-    assert [statistics[f"a__{s}"] for s in ("mean", "min", "max", "boltz")] == pytest.approx([3, 1, 6, 2.5], abs=1e-4)
-    assert all(np.isnan(statistics[f"b__{s}"]) for s in ("mean", "min", "max", "boltz"))
+    statistics = ensemble.statistics("s")
+    assert [statistics[f"s__a__{s}"] for s in ("mean", "min", "max", "boltz")] == pytest.approx(
+        [3, 1, 6, 2.5], abs=1e-4
+    )
+    assert all(np.isnan(statistics[f"s__b__{s}"]) for s in ("mean", "min", "max", "boltz"))

@@ -1,8 +1,5 @@
 """The PySCF engine against real TURBOMOLE and ORCA jobs, and against PySCF's own Kohn-Sham."""
 
-import shutil
-from functools import partial
-
 import numpy as np
 import pytest
 from helpers import KCAL, command, scrambled
@@ -10,20 +7,17 @@ from pyscf import dft, gto, scf
 from pyscf.dispersion.dftd3 import DFTD3Dispersion
 
 import nhc_descriptors as nhc
-from nhc_descriptors.core.calculation import Calculation
-from nhc_descriptors.core.conformer import Conformer
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Geometry, Molecule
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.engines.dft import calculations, electrostatics
-from nhc_descriptors.engines.dft.calculations import optimised, single_points
+from nhc_descriptors.engines.dft import electrostatics
+from nhc_descriptors.engines.dft.calculations import single_points
+from nhc_descriptors.engines.dft.engine import Pyscf, dft_level
 from nhc_descriptors.engines.dft.kohn_sham import KohnSham, pyscf_molecule
-from nhc_descriptors.populations.natural import natural_charges
-from nhc_descriptors.engines.levels import DftLevel
 from nhc_descriptors.parsers.discovery import find_sources
 from nhc_descriptors.parsers.sources import read_source
-from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.pipelines.compute import jobs
+from nhc_descriptors.populations.natural import natural_charges
+from nhc_descriptors.structures.species import shipped_species
 
 SV_P = {"H": gto.load("def2-svp", "H")[:2], "default": "def2-svp"}  # def-SV(P), up to neon
 
@@ -40,14 +34,14 @@ def homo(calculation):
     ("job", "level", "tolerance"),
     [
         # These have an older fitting basis than ours, or none. The cavity is smooth here, and of segments there.
-        ("tmio-7.6-h2o-ridft", DftLevel("bp86", "def-SV(P)"), 2e-4),
-        ("tmio-7.6-nh3-cosmo", DftLevel("bp86", "def-SV(P)", float("inf")), 6e-4),
-        ("scine-cosmo-wiberg", DftLevel("pbe-d3bj", "def-SV(P)", 80.4), 6e-4),
+        ("tmio-7.6-h2o-ridft", dft_level("bp86", "def-SV(P)"), 2e-4),
+        ("tmio-7.6-nh3-cosmo", dft_level("bp86", "def-SV(P)", float("inf")), 6e-4),
+        ("scine-cosmo-wiberg", dft_level("pbe-d3bj", "def-SV(P)", 80.4), 6e-4),
     ],
 )
 def test_it_reproduces_turbomole(shared, job, level, tolerance):
     theirs = record(shared / "outputs/turbomole" / job)
-    (ours,) = single_points(theirs.geometry, [level], basis=SV_P)
+    (ours,) = single_points(Molecule.of(theirs.geometry), [level], basis=SV_P)
     without_d2 = theirs.energy - (theirs.dispersion_energy if theirs.level.dispersion == "d2" else 0)
     assert ours.energy == pytest.approx(without_d2, abs=tolerance)
     assert homo(ours) == pytest.approx(theirs.homo, abs=2e-4)
@@ -55,26 +49,27 @@ def test_it_reproduces_turbomole(shared, job, level, tolerance):
     assert anisotropy(ours.quadrupole) == pytest.approx(anisotropy(theirs.quadrupole), abs=0.01)
 
 
-def test_it_reproduces_turbomole_with_an_ecp(shared, monkeypatch):
+def test_it_reproduces_turbomole_with_an_ecp(shared):
     theirs = record(shared / "outputs/turbomole/cclibdata-au2-ecp-opt-freq")
-    # A single point of a study is always neutral.
-    monkeypatch.setattr(calculations, "KohnSham", partial(calculations.KohnSham, charge=theirs.charge))
-    (ours,) = single_points(theirs.geometry, [DftLevel("bp86-d3bj", "def2-QZVPP")])
+    (ours,) = single_points(Molecule.of(theirs.geometry, theirs.charge), [dft_level("bp86-d3bj", "def2-QZVPP")])
     assert (ours.energy, homo(ours)) == pytest.approx((theirs.energy, theirs.homo), abs=5e-5)
-    assert ours.dipole == pytest.approx(theirs.dipole, abs=1e-3)
+    assert ours.dipole == pytest.approx(
+        theirs.dipole - theirs.charge * theirs.geometry.centre_of_mass() / BOHR, abs=1e-3
+    )
     assert [charges.sum() for charges in ours.charges.values()] == pytest.approx([theirs.charge] * 2)
 
 
 def test_tpss_in_cosmo_is_pyscfs_own_in_any_orientation():
     """PySCF's has exact surface integrals, no screening, and its fine grid throughout."""
-    geometry = all_species()["dms"].fragment()
+    geometry = Molecule.of(shipped_species()["dms"].fragment())
     molecule = pyscf_molecule(geometry, "def2-SVP")
     stock = dft.RKS(molecule, xc="tpss").density_fit(auxbasis="def2-universal-jfit").PCM()
     radii = np.array([electrostatics._COSMO_RADII.get(number, 2.0) for number in range(119)]) / BOHR
     stock.with_solvent.set(method="COSMO", eps=4.81, radii_table=radii, lebedev_order=23)
     energy = stock.kernel() + DFTD3Dispersion(molecule, "tpss", "d3zero").get_dispersion()["energy"]
     first, second = (
-        single_points(each, [DftLevel("tpss-d3", "def2-SVP", 4.81)])[0] for each in (geometry, scrambled(geometry, 1))
+        single_points(Molecule.of(each), [dft_level("tpss-d3", "def2-SVP", 4.81)])[0]
+        for each in (geometry, scrambled(geometry, 1))
     )
     assert [KCAL * first.energy, KCAL * second.energy] == pytest.approx([KCAL * energy] * 2, abs=0.1)
     assert first.dipole == pytest.approx(stock.dip_moment(unit="au", verbose=0), abs=5e-3)
@@ -84,8 +79,8 @@ def test_tpss_in_cosmo_is_pyscfs_own_in_any_orientation():
 
 @pytest.mark.parametrize("unpaired", [0, 2])
 def test_energy_gradient_and_empty_orbitals_are_pyscfs_own_with_an_ecp(unpaired):
-    geometry = Geometry(np.array([6, 53, 1]), np.array([[0, 0, 0], [0.1, 0, 2.05], [1.0, 0.1, -0.4]]))
-    level, system = DftLevel("tpss", "def2-SVP"), KohnSham(geometry, "def2-SVP", unpaired=unpaired)
+    geometry = Molecule(np.array([6, 53, 1]), np.array([[0, 0, 0], [0.1, 0, 2.05], [1.0, 0.1, -0.4]]), 0, unpaired + 1)
+    level, system = dft_level("tpss", "def2-SVP"), KohnSham(geometry, "def2-SVP")
     solution = system.with_empty_orbitals(level, system.solve(level))
     energy, gradient = system.energy_and_gradient(level, solution)
     stock = dft.KS(system.molecule, xc="tpss").density_fit(auxbasis="def2-universal-jfit").run()
@@ -99,7 +94,7 @@ def test_energy_gradient_and_empty_orbitals_are_pyscfs_own_with_an_ecp(unpaired)
 
 def test_natural_charges_are_nbos(shared):
     theirs = record(shared / "outputs/orca/cclib-5.0-nbo/dvb_sp.out")
-    molecule = pyscf_molecule(theirs.geometry, "sto-3g")
+    molecule = pyscf_molecule(Molecule.of(theirs.geometry), "sto-3g")
     solved = dft.RKS(molecule, xc="b3lyp5").density_fit()
     solved.grids.level = 1
     assert natural_charges(molecule, solved.run().make_rdm1()) == pytest.approx(theirs.charges["npa"], abs=5e-4)
@@ -107,21 +102,26 @@ def test_natural_charges_are_nbos(shared):
 
 def test_natural_charges_hardly_depend_on_the_basis():
     """Mulliken's charges on this oxygen differ by 0.2."""
-    water = Geometry(np.array([8, 1, 1]), np.array([[0, 0, 0], [0, 0.757, 0.587], [0, -0.757, 0.587]]))
+    water = Molecule(np.array([8, 1, 1]), np.array([[0, 0, 0], [0, 0.757, 0.587], [0, -0.757, 0.587]]))
     for basis in ("def2-TZVPP", "def2-QZVPP", "aug-cc-pVTZ"):
         molecule = pyscf_molecule(water, basis)
         assert natural_charges(molecule, scf.RHF(molecule).run().make_rdm1())[0] == pytest.approx(-0.93, abs=0.02)
 
 
 def test_an_optimisation_ends_on_a_minimum_of_pyscfs_own_surface():
-    start = Geometry(np.array([16, 1, 1]), np.array([[0, 0, 0], [0, 1.1, 0.9], [0, -1.0, 0.8]]))
-    found, _ = optimised(start, np.array([[0, 1], [0, 2]]), DftLevel("tpss", "def2-SVP"))
+    start = Molecule(np.array([16, 1, 1]), np.array([[0, 0, 0], [0, 1.1, 0.9], [0, -1.0, 0.8]]))
+    found = Pyscf(dft_level("tpss", "def2-SVP")).optimise(start, np.array([[0, 1], [0, 2]])).geometry
     stock = dft.RKS(pyscf_molecule(found, "def2-SVP"), xc="tpss").run()
     assert np.abs(stock.Gradients().kernel()).max() < 1.5e-3
 
 
 def test_the_workflow_gives_dft_columns_and_says_its_cost_first(tmp_path):
-    small = ["pyscf.basis=def2-SVP", "pyscf.functionals=bp86-d3", "conformers.representatives=1"]
+    small = [
+        "paper_species=[trans,pdcl2,free]",
+        "pyscf.basis=def2-SVP",
+        "pyscf.functionals=bp86-d3",
+        "conformers.representatives=1",
+    ]
     ligand = "N1[C]NC=C1"
     result = command("run", ligand, "-w", "pyscf", "-o", tmp_path, *(f"--set={each}" for each in small))
     assert result.returncode == 0, result.stderr
@@ -135,7 +135,7 @@ def test_the_workflow_gives_dft_columns_and_says_its_cost_first(tmp_path):
     assert -0.7 < row["trans__charge_npa__Cl_mean__mean"] < -0.4
     assert row["trans__charge_ibo__Pd__mean"] > 0.3
     assert row["free__sigma_orbital__mean"] == pytest.approx(row["free__homo__mean"], abs=0.1)
-    assert -20 < row["cis__solvation_energy__mean"] < row["trans__solvation_energy__mean"] < -4
+    assert -20 < row["trans__solvation_energy__mean"] < -4
     assert 10 < row[f"trans__dms_loss_energy@{gas}__mean"] < row[f"trans__nhc_loss_energy@{gas}__mean"] < 80
     assert 0 < row["trans__strain_energy__mean"] < 5
     assert study.conformers.query("species == 'free'")["energy"].item() == pytest.approx(-226.0, abs=0.2)
@@ -149,24 +149,20 @@ def test_an_estimate_grows_with_the_ligand_and_the_level():
     assert xtb["IMe"] < xtb["IPr"] < points["IMe"] < points["IPr"] < optimising["IPr"]
 
 
-def shrunk(start: Geometry, level: DftLevel) -> Conformer:
-    """A SYNTHETIC optimisation, which leaves its mark on every bond."""
-    return Conformer(start.moved_to(0.99 * start.positions), -1.0)
-
-
-def by_size(geometry: Geometry, levels: list[DftLevel]) -> list[Calculation]:
-    """SYNTHETIC single points, whose energy is the sum of the distances."""
-    return [Calculation(geometry, level.name, "", -1e-5 * geometry.distances().sum()) for level in levels]
-
-
-def test_dft_geometries_replace_xtbs_and_dft_ranks_them(reference, tmp_path, monkeypatch):
-    monkeypatch.setattr(jobs, "optimise_with_dft", shrunk)
-    monkeypatch.setattr(jobs, "dft_points", by_size)
-    old = nhc.Study.open(reference)
-    study = nhc.run([], shutil.copytree(reference, tmp_path / "study"), settings={"pyscf.geometries": "dft"})
-    column = "trans__distance__Pd-C2__mean"
-    assert study.descriptors.loc["IMe", column] == pytest.approx(0.99 * old.descriptors.loc["IMe", column], abs=0.002)
-    assert study.columns.loc[column, "level"] == "pyscf-tpss-d3-def2-svp"
-    energies = [-1e-5 * atoms.get_all_distances().sum() for atoms in study.ensemble("IEt", "trans")]
-    listed = study.conformers.query("ligand == 'IEt' and species == 'trans'")["energy"].tolist()
-    assert len(listed) > 1 and listed == sorted(listed) == pytest.approx(energies)
+def test_dft_geometries_replace_xtbs_and_dft_ranks_them(tmp_path):
+    settings = {
+        "paper_species": "free",
+        "pyscf.geometries": "dft",
+        "pyscf.functionals": "pbe",
+        "pyscf.basis": "def2-SVP",
+    }
+    settings |= {"pyscf.optimisation_functional": "bp86", "pyscf.dielectric": 1}
+    study = nhc.run("N1[C]NC=C1", tmp_path, settings=settings, jobs=1)
+    assert study.levels.model_dump() == dict.fromkeys(["main", "ranking"], "pyscf-pbe-def2-svp") | {
+        "geometry": "pyscf-bp86-def2-svp"
+    }
+    (atoms,) = study.ensemble(study.descriptors.index[0], "free")
+    molecule = pyscf_molecule(Molecule.of(Geometry.from_atoms(atoms)), "def2-SVP")
+    stock = [dft.RKS(molecule, xc=xc).density_fit(auxbasis="def2-universal-jfit").run() for xc in ("b88,p86vwn", "pbe")]
+    assert np.abs(stock[0].Gradients().kernel()).max() < 1e-3
+    assert study.conformers["energy"].item() == pytest.approx(stock[1].e_tot, abs=5e-5)

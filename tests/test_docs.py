@@ -11,8 +11,8 @@ import typer
 from sample_files import SAMPLES
 
 from nhc_descriptors.cli.app import app
-from nhc_descriptors.structures.templates import read_species
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.structures.templates import read_species
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -79,7 +79,7 @@ def test_ligands_as_chemists_vendors_and_databases_write_them(cases):
         name: canonical(ligand) for ligand, names in DRAWN.items() for name in names.split()
     }
     causes = {name: cause for cause, names in REFUSED.items() for name in names.split()}
-    assert {each.name for each in refusals if causes[each.name] in each.cause} == set(causes)
+    assert {each.ligand for each in refusals if causes[each.ligand] in each.cause} == set(causes)
 
 
 @pytest.mark.parametrize(

@@ -5,21 +5,21 @@ import subprocess
 
 import numpy as np
 import pytest
-from helpers import KCAL, built, scrambled
+from helpers import KCAL, built, gfn2_points, scrambled
 from rdkit import Chem
 from rdkit.Chem import rdDistGeom
 
 import nhc_descriptors as nhc
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Molecule
+from nhc_descriptors.core.level import Level
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
-from nhc_descriptors.engines.gfn2 import Molecule
+from nhc_descriptors.engines.gfn2.engine import GAS
+from nhc_descriptors.engines.xtb import XtbOptimiser, cpcmx_in
 from nhc_descriptors.optimisation.internals import Skeleton
-from nhc_descriptors.engines.levels import GAS, XtbLevel
-from nhc_descriptors.engines.surfaces import optimised
-from nhc_descriptors.engines.xtb import cpcmx, optimise_with_xtb
-from nhc_descriptors.structures.building import force_field
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.settings.method import OPTIMISERS, Method
+from nhc_descriptors.structures.building import force_field
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def total_energy(output):
 @pytest.mark.parametrize("seed", range(4))
 def test_properties_agree_with_the_xtb_program_in_any_orientation(xtb, tmp_path, seed):
     geometry = scrambled(built("IMesMe", "cis").geometry, seed)
-    ours = Molecule(geometry).properties(GAS)
+    ours = gfn2_points(geometry).properties(GAS)
     # xtb's --vipea switches to the IPEA1 Hamiltonian, so GFN2's ions are run by hand, with the shift that it prints.
     shift = float(re.search(r"empirical IP shift \(eV\):\s+(\S+)", xtb(geometry, "--vip"))[1])
     cation, anion = (total_energy(xtb(geometry, "--chrg", charge, "--uhf", "1")) for charge in ("1", "-1"))
@@ -74,27 +74,29 @@ def test_properties_agree_with_the_xtb_program_in_any_orientation(xtb, tmp_path,
 @pytest.mark.parametrize("solvent", ["ethanol", "toluene", "thf", "ethylacetate"])
 def test_solvation_agrees_with_the_xtb_program(xtb, solvent):
     geometry = built("IMesMe", "cis").geometry
-    ours = Molecule(geometry).energy(XtbLevel(solvent=solvent)).energy
+    ours = gfn2_points(geometry).energy(Level("gfn2", solvent="alpb", liquid=solvent)).energy
     assert KCAL * (ours - total_energy(xtb(geometry, "--alpb", solvent))) == pytest.approx(0, abs=0.1)
 
 
 def test_the_continuum_is_the_electrostatic_part_of_the_xtb_programs(xtb):
-    geometry, level = built("IMesMe", "cis").geometry, load_workflow().properties.main_level
+    geometry, level = built("IMesMe", "cis").geometry, Method.of(load_workflow()).properties[0].level
     output = xtb(geometry, "--alpb", "chcl3")
     terms = {name: float(value) for name, value in re.findall(r"-> G(\w+) +(\S+) Eh", output)}
     assert (float(re.search(r"Dielectric constant +(\S+)", output)[1]), terms["hb"]) == (4.81, 0)
     polar = total_energy(output) - terms["sasa"] - terms["shift"]
-    assert KCAL * Molecule(geometry).energy(level).energy == pytest.approx(KCAL * polar, abs=0.05)
+    assert KCAL * gfn2_points(geometry).energy(level).energy == pytest.approx(KCAL * polar, abs=0.05)
 
 
 @pytest.mark.parametrize(("ligand", "species"), [("IMe", "trans"), ("IDD", "pdcl2")])
 def test_the_continuum_follows_ddcosmo_also_around_a_bulky_ligand(ligand, species):
     """Plain GBε gives this IDD complex -69 kcal/mol, and a HOMO 4 eV too low."""
-    molecule = Molecule(nhc.library().stored_conformers(ligand, species)[0].geometry)
+    molecule = gfn2_points(nhc.library().stored_conformers(ligand, species)[0].geometry)
     gas = molecule.energy(GAS).energy
-    ours = molecule.properties(load_workflow().properties.main_level)
-    reference = molecule.energy(load_workflow(settings={"properties.continuum": "ddcosmo"}).properties.main_level)
-    assert reference.level == "gfn2-ddcosmo4.81"
+    ours = molecule.properties(Method.of(load_workflow()).properties[0].level)
+    reference = molecule.energy(
+        Method.of(load_workflow(settings={"properties.continuum": "ddcosmo"})).properties[0].level
+    )
+    assert reference.level.name == "gfn2-ddcosmo4.81"
     assert ours.energy - gas == pytest.approx(reference.energy - gas, rel=0.12)
     assert -10.1 < HARTREE_TO_EV * ours.orbitals.energies[ours.orbitals.occupied - 1] < -9.6
 
@@ -105,8 +107,10 @@ def test_cpcmx_gives_toluenes_vapour_pressure(xtb_program, monkeypatch):
     mol = Chem.AddHs(Chem.MolFromSmiles("Cc1ccccc1"))
     rdDistGeom.EmbedMolecule(mol, randomSeed=1)
     numbers = np.array([atom.GetAtomicNum() for atom in mol.GetAtoms()])
-    toluene = optimise_with_xtb(Geometry(numbers, mol.GetConformer().GetPositions()), "gfn2").geometry
-    assert cpcmx(toluene, "toluene").solvation_terms["solvation_energy"] == pytest.approx(-5.2, abs=1.0)
+    toluene = XtbOptimiser(GAS).optimise(Molecule(numbers, mol.GetConformer().GetPositions()), None).geometry
+    assert cpcmx_in("toluene").calculate(Molecule.of(toluene))[0].solvation_terms["solvation_energy"] == pytest.approx(
+        -5.2, abs=1.0
+    )
 
 
 @pytest.mark.parametrize(
@@ -114,7 +118,7 @@ def test_cpcmx_gives_toluenes_vapour_pressure(xtb_program, monkeypatch):
 )
 def test_the_xtb_program_cannot_improve_an_optimised_structure(xtb, ligand, species, level):
     structure, method = built(ligand, species), ("--gfn", level[-1])
-    found = optimised(structure.geometry, structure.bonds, level)
+    found = OPTIMISERS[level].optimise(structure.molecule, structure.bonds)
     assert found.energy == pytest.approx(total_energy(xtb(found.geometry, *method)), abs=1e-5)
     assert KCAL * (found.energy - total_energy(xtb(found.geometry, *method, "--opt", "tight"))) < 0.02
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import KCAL, command, stored
+from helpers import CHEAP, KCAL, command, stored
 from tblite.interface import Calculator
 
 import nhc_descriptors as nhc
@@ -62,22 +62,43 @@ def test_the_example_plugin_adds_a_descriptor_and_a_level_without_a_new_search(s
     result = command("run", "-o", folder, "--set", "plugins.descriptors=shape", "--set", "plugins.engines=gfn1")
     assert result.returncode == 0, result.stderr
     new = "".join(path.read_text() for path in stored(folder).keys() - before.keys())
-    assert "representatives" not in new and 'gfn2-alpb-toluene","source' not in new
+    assert "representatives" not in new and '"liquid":"toluene"' not in new
     study, old = nhc.Study.open(folder), nhc.Study.open(reference).descriptors
     table = study.descriptors
     assert table[old.columns].drop(columns="meta__fingerprint").equals(old.drop(columns="meta__fingerprint"))
     assert set(table["meta__fingerprint"]).isdisjoint(old["meta__fingerprint"])
-    (free,), (cis,), (trans,) = (study.ensemble("IMe", species) for species in ("free", "cis", "trans"))
+    (free,), cis, trans = (study.ensemble("IMe", species) for species in ("free", "cis", "trans"))
     radius = np.sqrt(np.mean(free.get_all_distances() ** 2) / 2)
     assert table.loc["IMe", "free__gyration_radius__boltz"] == pytest.approx(radius, abs=1e-6)
     assert study.columns.loc["cis__gyration_radius__max", ["family", "unit"]].tolist() == ["shape", "Å"]
     assert {"trans-free__gyration_radius__mean", "trans__nhc_loss_energy@gfn1__mean"} < set(table)
+    swelling = table["trans__gyration_radius__boltz"] / table["free__gyration_radius__boltz"]
+    assert table["trans__swelling__boltz"].tolist() == pytest.approx(swelling.tolist(), abs=1e-6)
+    assert study.columns.loc["trans__swelling__boltz", "family"] == "shape"
     energies = [
-        Calculator("GFN1-xTB", a.numbers, a.positions / 0.52917721).singlepoint()["energy"] for a in (cis, trans)
+        np.mean([Calculator("GFN1-xTB", a.numbers, a.positions / 0.52917721).singlepoint()["energy"] for a in frames])
+        for frames in (cis, trans)
     ]
     assert table.loc["IMe", "trans__isomerisation_energy@gfn1__mean"] == pytest.approx(
         KCAL * np.subtract(*energies), abs=1e-3
     )
+
+
+def test_an_engine_plugin_optimises_ranks_and_gives_the_main_level(cheap):
+    study = nhc.Study.open(cheap)
+    assert set(study.levels.model_dump().values()) == {"cheap"}
+    assert study.failures.empty and study.conformers["energy"].min() > 50
+
+
+def test_an_engine_plugin_that_does_not_say_that_it_heeds_charges_gets_no_ion(tmp_path):
+    settings = {"paper_species": [], "species": EXAMPLES / "species" / "azolium.toml"}
+    study = nhc.run("IMe", tmp_path, workflow=CHEAP, settings=settings, jobs=1)
+    assert study.descriptors.empty and study.failures["cause"].str.contains("HEEDS_CHARGE_AND_SPIN").any()
+
+
+def test_a_plugin_may_give_a_plain_geometry_and_a_levels_name():
+    calculation = nhc.Calculation(nhc.Geometry(np.array([2]), np.zeros((1, 3))), "mine-wet", "", -1.0, "mine")
+    assert (calculation.geometry.charge, calculation.level.name, calculation.gas_level.name) == (0, "mine-wet", "mine")
 
 
 def test_a_parser_plugin_serves_read_and_parse(toy, reference, tmp_path):
@@ -113,6 +134,7 @@ def test_species_from_template_files(tmp_path):
     assert row["ni_co3__distance__CO-O_mean__mean"] == pytest.approx(1.14, abs=0.02)
     assert not table.filter(regex="torsion.*Ni-CO-O").size
     assert study.ensemble("IMe", "peppsi")[0].get_chemical_formula() == "C10H12Cl3N3Pd"
+    assert row["au_cl__nhc_loss_energy__boltz"] > row["ni_co3__nhc_loss_energy__boltz"] > 10
     assert "[Au(NHC)Cl]" in study.columns.loc["au_cl__homo__mean", "meaning"]
     assert "[Ni(CO)3(NHC)]" in nhc.write_report(study).read_text()
 

@@ -15,8 +15,8 @@ import nhc_descriptors as nhc
 from nhc_descriptors.core.structure_files import xyz_text
 from nhc_descriptors.ligands.sources import resolve
 from nhc_descriptors.modelling.reading.descriptor_tables import read_descriptors
-from nhc_descriptors.structures.templates import read_species
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.structures.templates import read_species
 
 ROOT = Path(__file__).parents[1]
 ROUNDS = int(os.environ.get("NHC_FUZZ", "40"))

@@ -5,11 +5,11 @@ import pytest
 from helpers import KCAL, built
 from tblite.interface import Calculator
 
-from nhc_descriptors.core.geometry import Geometry
+from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.units import BOHR
+from nhc_descriptors.engines.gfn1.engine import Gfn1
+from nhc_descriptors.engines.gfn1.kernel import Kernel
 from nhc_descriptors.engines.gfn1.orbitals import NoClosedShellError
-from nhc_descriptors.engines.gfn1.surface import Gfn1
-from nhc_descriptors.engines.surfaces import surface_of
 
 
 def by_tblite(numbers, x, charge=0):
@@ -22,7 +22,7 @@ def by_tblite(numbers, x, charge=0):
 
 def assert_follows_tblite(numbers, positions, charge=0):
     """Each geometry starts from the last one's orbitals, as in an optimisation."""
-    ours, x, rng = Gfn1(numbers, charge), positions / BOHR, np.random.default_rng(0)
+    ours, x, rng = Kernel(numbers, charge), positions / BOHR, np.random.default_rng(0)
     for step in (0.0, 0.01, 0.1):
         x = x + rng.normal(scale=step, size=x.shape)
         (energy, gradient), (their_energy, their_gradient) = ours.evaluate(x), by_tblite(numbers, x, charge)
@@ -54,11 +54,11 @@ def test_so_are_those_of_ions(removed, charge):
 def test_a_small_gap_is_left_to_tblite():
     """Square cyclobutadiene has two equal orbitals for its last two electrons."""
     corners = np.array([[1, 1, 0], [1, -1, 0], [-1, -1, 0], [-1, 1, 0]])
-    square = Geometry(np.repeat([6, 1], 4), np.vstack([0.72 * corners, 1.48 * corners]))
+    square = Molecule(np.repeat([6, 1], 4), np.vstack([0.72 * corners, 1.48 * corners]))
     x = square.positions / BOHR
     with pytest.raises(NoClosedShellError):
-        Gfn1(square.numbers).evaluate(x)
-    energy, gradient = surface_of("gfn1", square, np.zeros((0, 2), int), is_exact=True)(x.ravel())
+        Kernel(square.numbers).evaluate(x)
+    energy, gradient = Gfn1().surface(square, np.zeros((0, 2), int))(x.ravel(), 0.0)
     their_energy, their_gradient = by_tblite(square.numbers, x)
     assert KCAL * (energy - their_energy) == pytest.approx(0, abs=0.01)
     assert gradient == pytest.approx(their_gradient.ravel(), abs=1e-4)

@@ -8,7 +8,9 @@ from helpers import command
 import nhc_descriptors as nhc
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE
 from nhc_descriptors.ligands.carbene import carbene_from_smiles
+from nhc_descriptors.settings.fingerprints import computed_fingerprint
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.settings.method import Method
 
 REGENERATE = "`make library` computes the library again"
 
@@ -19,7 +21,10 @@ def table():
 
 
 def test_its_fingerprint_is_the_codes(table):
-    assert set(table["meta__fingerprint"]) == {load_workflow().fingerprint}, REGENERATE
+    workflow = load_workflow()
+    assert set(table["meta__fingerprint"]) == {str(computed_fingerprint(workflow, {}, Method.of(workflow).levels))}, (
+        REGENERATE
+    )
 
 
 def drifted(table, computed):

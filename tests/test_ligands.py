@@ -112,7 +112,7 @@ def test_names_are_forgiving(typed, name):
 def test_a_bad_ligand_is_named_with_its_cause_and_the_others_go_on(text, cause):
     ligands, (refusal,) = resolve(["IMe", text, "IEt"])
     assert [ligand.name for ligand in ligands] == ["IMe", "IEt"]
-    assert refusal.name == text
+    assert refusal.ligand == text
     assert cause in refusal.cause
 
 
@@ -153,7 +153,7 @@ def test_excel_table_with_a_title_and_a_bad_row(tmp_path):
     pd.DataFrame(rows).to_excel(tmp_path / "t.xlsx", header=False, index=False)
     ligands, (refusal,) = resolve(tmp_path / "t.xlsx")
     assert ligands == [nhc.Ligand("7", IME), nhc.Ligand("sipr", resolve_one("SIPr").smiles)]
-    assert refusal.name == "bad"
+    assert refusal.ligand == "bad"
     assert "row 4" in refusal.cause
 
 
@@ -209,7 +209,7 @@ def test_a_structure_that_lacks_hydrogens_is_not_read_as_another_ligand(tmp_path
 def test_published_structures_with_charged_groups_or_no_hydrogen(shared):
     ligands, (refusal,) = resolve(sorted((shared / "sterics/gusev/xyz").glob("*.xyz")))
     assert len({ligand.smiles for ligand in ligands}) == 21
-    assert refusal.name.endswith("L19.xyz")
+    assert refusal.ligand.endswith("L19.xyz")
     assert "mesoionic" in refusal.cause
 
 

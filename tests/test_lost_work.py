@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import built, copy_with, stored, tables
+from helpers import CHEAP, built, copy_with, stored, tables
 from synthetic import Toy
 from test_parsed_studies import conformer, write
 from typer.testing import CliRunner
@@ -16,18 +16,22 @@ import nhc_descriptors as nhc
 from nhc_descriptors.cli.app import app
 from nhc_descriptors.cli.printing import write_table
 from nhc_descriptors.core.files import check_not_input
+from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.own_files import OwnFiles
 from nhc_descriptors.core.structure_files import xyz_text
-from nhc_descriptors.engines.levels import GAS, DftLevel
-from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.pipelines.compute import jobs
-from nhc_descriptors.study.manifest import Manifest, OwnEnsemble
-from nhc_descriptors.pipelines.collect.locations import as_stored, output_paths
-from nhc_descriptors.pipelines.resuming import resumed_workflow
+from nhc_descriptors.engines.dft.engine import Pyscf, dft_level
+from nhc_descriptors.engines.gfn2.engine import Gfn2
 from nhc_descriptors.execution.store import Store
 from nhc_descriptors.execution.workers import Workers
+from nhc_descriptors.pipelines.collect.locations import as_stored, output_paths
+from nhc_descriptors.pipelines.compute import jobs
+from nhc_descriptors.pipelines.resuming import resumed_workflow
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.settings.method import Method
+from nhc_descriptors.structures.species import shipped_species
+from nhc_descriptors.study.manifest import Manifest, OwnEnsemble
 
+LEVELS = Method.of(load_workflow()).levels
 IME, IET = "CN1[C]N(C)C=C1", "CCN1[C]N(CC)C=C1"
 
 
@@ -37,9 +41,9 @@ def _notes(caplog):
 
 
 @pytest.fixture
-def folder(reference, tmp_path):
+def folder(cheap, tmp_path):
     """A finished study of IMe and IEt."""
-    return shutil.copytree(reference, tmp_path / "study")
+    return shutil.copytree(cheap, tmp_path / "study")
 
 
 def contents(folder):
@@ -138,7 +142,7 @@ def test_a_report_replaces_only_a_report_or_the_file_that_is_named(folder):
     assert (folder / "report.html").read_text() == "my notes"
     first = nhc.write_report(folder, folder / "report.html").read_text()
     assert "IEt" in first
-    assert nhc.write_report(folder, columns="free__gap__mean").read_text() != first
+    assert nhc.write_report(folder, columns="free__dipole__mean").read_text() != first
 
 
 def test_a_model_leaves_a_folder_with_an_edited_file_as_it_is(tmp_path, monkeypatch):
@@ -163,7 +167,7 @@ def test_a_model_leaves_a_folder_with_an_edited_file_as_it_is(tmp_path, monkeypa
 
 def test_a_workflow_file_changes_only_the_settings_that_it_names(tmp_path, caplog):
     own = {"seed": 3, "sterics.radii": [4.5], "pyscf.basis": "def2-SVP"}
-    manifest = Manifest.of(load_workflow(settings=own), {}, ligands=[], refused=[])
+    manifest = Manifest.of(load_workflow(settings=own), LEVELS, {}, ligands=[], refused=[])
     (tmp_path / "small.toml").write_text("[Search]\neffort = 2\nwindow = 5")
     chosen = resumed_workflow(manifest, tmp_path / "small.toml", {"search": {"window": 7}})
     assert chosen == load_workflow(settings=own | {"search.effort": 2, "search.window": 7})
@@ -176,7 +180,7 @@ def test_every_setting_that_a_run_changes_is_named(folder, caplog):
     edit_manifest(folder, lambda manifest: manifest["workflow"]["limits"].update(job_seconds=99))
     (folder / "small.toml").write_text("seed = 0")
     assert nhc.run([], folder, workflow=folder / "small.toml").manifest().workflow.limits.job_seconds == 99
-    nhc.run([], folder, workflow="xtb")
+    nhc.run([], folder, workflow=load_workflow(CHEAP))
     assert "settings change: limits.job_seconds from 99.0 to" in caplog.text
 
 
@@ -199,10 +203,10 @@ def test_a_new_structure_under_an_old_name_is_named_and_the_old_row_is_kept(fold
     assert len(only_earlier(folder).ensemble("IMe", "free")[0]) == 15
 
 
-def test_a_row_that_the_user_drops_stays_in_the_earlier_tables(reference, tmp_path):
-    study = nhc.run([], copy_with(reference, tmp_path / "study", "IMe"))
+def test_a_row_that_the_user_drops_stays_in_the_earlier_tables(cheap, tmp_path):
+    study = nhc.run([], copy_with(cheap, tmp_path / "study", "IMe"))
     (earlier,) = study.path.glob("earlier/*")
-    assert (study.descriptors.index.tolist(), tables(earlier)) == (["IMe"], tables(reference))
+    assert (study.descriptors.index.tolist(), tables(earlier)) == (["IMe"], tables(cheap))
 
 
 def test_an_ensemble_changes_the_fingerprint_and_keeps_the_earlier_study(folder, tmp_path):
@@ -227,7 +231,9 @@ def test_an_ensemble_changes_the_fingerprint_and_keeps_the_earlier_study(folder,
 def test_each_set_of_ensembles_has_its_own_fingerprint():
     def fingerprint(*files):
         own = [OwnEnsemble(smiles=IME, species="cis", file=file, dropped=()) for file in files]
-        return Manifest.of(load_workflow(), {}, ligands=[nhc.Ligand("L", IME)], refused=[], ensembles=own).fingerprint
+        return Manifest.of(
+            load_workflow(), LEVELS, {}, ligands=[nhc.Ligand("L", IME)], refused=[], ensembles=own
+        ).fingerprint
 
     assert len({fingerprint(), fingerprint("a"), fingerprint("b"), fingerprint("a", "b"), fingerprint("b", "a")}) == 4
 
@@ -358,8 +364,11 @@ def test_an_estimate_goes_on_past_a_refused_ligand():
 
 
 def test_a_new_version_of_a_program_repeats_only_the_jobs_that_run_it(tmp_path):
-    dms, versions = all_species()["dms"].fragment(), {"pyscf": "2.15", "morfeus-ml": "0.8", "tblite": "0.8"}
-    calls = [(jobs.dft_points, dms, [DftLevel("bp86", "def2-SVP")]), (jobs.energies, dms, [GAS])]
+    dms, versions = (
+        Molecule.of(shipped_species()["dms"].fragment()),
+        {"pyscf": "2.15", "morfeus-ml": "0.8", "tblite": "0.8"},
+    )
+    calls = [(jobs.calculate, engine, dms, ()) for engine in (Pyscf(dft_level("bp86", "def2-SVP")), Gfn2())]
 
     def newly_stored(**changed):
         before, workers = stored(tmp_path), Workers(1, 600)
@@ -369,7 +378,9 @@ def test_a_new_version_of_a_program_repeats_only_the_jobs_that_run_it(tmp_path):
             return [await store.result(*call) for call in calls]
 
         workers.drive(both())
-        return [json.loads(path.read_text())[0][0]["level"] for path in stored(tmp_path).keys() - before.keys()]
+        return [
+            json.loads(path.read_text())[0][0]["level"]["method"] for path in stored(tmp_path).keys() - before.keys()
+        ]
 
     assert len(newly_stored()) == 2
     assert newly_stored(**{"morfeus-ml": "0.9"}) == []
@@ -377,8 +388,8 @@ def test_a_new_version_of_a_program_repeats_only_the_jobs_that_run_it(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["run.sh", "conformers.txt", "nhc_ligands.csv", "IMe/free-*/steps"])
-def test_prepare_keeps_a_file_that_the_user_has_edited(reference, tmp_path, name):
-    source = copy_with(reference, tmp_path / "study", "IMe")
+def test_prepare_keeps_a_file_that_the_user_has_edited(cheap, tmp_path, name):
+    source = copy_with(cheap, tmp_path / "study", "IMe")
     folder = nhc.prepare(source, jobs=1).script.parent
     (path,) = folder.glob(name)
     path.write_text(edited := path.read_text() + "# mine\n")

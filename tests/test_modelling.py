@@ -17,6 +17,7 @@ from sklearn.metrics import mean_absolute_error, r2_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.explore.modelling import model
 from nhc_descriptors.modelling.conformers import Conformers
 from nhc_descriptors.modelling.estimators import PairRegressor, RecommendedRegressor
 from nhc_descriptors.modelling.model_file import MODELS, Model
@@ -24,7 +25,6 @@ from nhc_descriptors.modelling.models.encodings import parts
 from nhc_descriptors.modelling.models.ridge import ALPHAS
 from nhc_descriptors.modelling.prediction import predict
 from nhc_descriptors.modelling.reading.descriptor_tables import read_descriptors
-from nhc_descriptors.explore.modelling import model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXAMPLE = EXAMPLES / "model_descriptors.csv", EXAMPLES / "model_simulated_yields.csv"
@@ -340,7 +340,7 @@ def test_the_commands(tmp_path):
     x.assign(meta__fingerprint="xyz").to_csv(tmp_path / "new.csv")
     result = command("predict", "out", "new.csv", cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
-    assert "fingerprint xyz" in result.stderr
+    assert "fingerprint 'xyz'" in result.stderr
     for table, cause in ((x.drop(columns="meta__fingerprint"), "no meta__fingerprint"), (x.drop(columns="d7"), "'d7'")):
         with pytest.raises(InputError, match=cause):
             predict(tmp_path / "out", table)

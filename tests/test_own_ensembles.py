@@ -10,6 +10,7 @@ from nhc_descriptors.conformers.outside import sorted_frames
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
 from nhc_descriptors.pipelines.compute.jobs import own_starts
+from nhc_descriptors.structures.species import shipped_species
 
 
 def test_ensembles_in_any_atom_order_merge_to_the_table_of_a_search(study, tmp_path):
@@ -58,7 +59,9 @@ def test_each_unsound_frame_has_its_reason():
     bent = moved(trans, ["Cl1"], arm * (np.cos(0.7) - 1) + np.linalg.norm(arm) * np.sin(0.7) * normal)
     with_iron = Geometry(np.append(trans.geometry.numbers, 26), np.vstack([x, metal + 2.5 * normal]))
     frames = [with_long_dms_bond(trans, length) for length in (2.3, 2.5, 2.7, 2.9)]
-    kind, kept, dropped = sorted_frames([*frames, bent, trans.geometry.moved_to(touching), with_iron])
+    kind, kept, dropped = sorted_frames(
+        [*frames, bent, trans.geometry.moved_to(touching), with_iron], [*shipped_species().values()]
+    )
     assert (kind[1], kept) == ("trans", [0, 1, 2])
     assert "Pd-S bond is broken (2.90 Å)" in dropped[0]
     assert "Cl1-Pd-Cl2 is 14" in dropped[1]

@@ -16,8 +16,8 @@ from nhc_descriptors.core.structure_files import xyz_text
 from nhc_descriptors.parsers.discovery import find_sources
 from nhc_descriptors.parsers.record import Reading, Record
 from nhc_descriptors.parsers.sources import read_source
-from nhc_descriptors.structures.species import all_species
 from nhc_descriptors.pipelines.collect.joining import Groups, join
+from nhc_descriptors.structures.species import shipped_species
 
 MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
 
@@ -239,7 +239,7 @@ def test_parsing_the_xtb_programs_output_gives_the_table_of_a_run(gfn2_study, xt
 
 
 def test_bad_requests_name_their_cause(tree, study, tmp_path):
-    write(tmp_path / "dms", {"out": Toy(atoms_of(all_species()["dms"].fragment())).ridft()})
+    write(tmp_path / "dms", {"out": Toy(atoms_of(shipped_species()["dms"].fragment())).ridft()})
     write(tmp_path / "empty", {"structure.xyz": xyz_text([(built("IMe", "free").geometry, "")])})
     for folder, output, cause in (
         (tree, tree, "never written to"),

@@ -8,7 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from helpers import built, command, scrambled
+from helpers import built, command, gfn2_points, scrambled
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -16,8 +16,7 @@ import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.structure_files import xyz_text
-from nhc_descriptors.engines.gfn2 import Molecule
-from nhc_descriptors.engines.levels import GAS
+from nhc_descriptors.engines.gfn2.engine import GAS
 
 BOHR, KJ = 0.529177210903, 2625.49964
 PRINTED = {
@@ -451,7 +450,7 @@ def geometry_in(record):
 
 def test_xtb_output_gives_what_tblite_computes_wherever_the_molecule_lies(run_xtb):
     geometry = scrambled(built("IMe", "cis").geometry, 3)
-    record, ours = one(run_xtb(geometry)), Molecule(geometry).properties(GAS)
+    record, ours = one(run_xtb(geometry)), gfn2_points(geometry).properties(GAS)
     assert (record["level"], record["energy"]) == ("gfn2", pytest.approx(ours.energy, abs=2e-6))
     assert record["quadrupole"] == pytest.approx(ours.quadrupole, abs=0.03)
     assert abs(record["quadrupole_anisotropy_printed"] - record["quadrupole_anisotropy"]) > 20

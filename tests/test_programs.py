@@ -13,20 +13,21 @@ from importlib.metadata import PackageNotFoundError
 import numpy as np
 import psutil
 import pytest
-from helpers import KCAL, NHC, built, command
+from helpers import KCAL, NHC, built, command, perceived
 
 import nhc_descriptors as nhc
 from nhc_descriptors.conformers.outside import crest_search, held_atoms
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.structure_files import xyz_text
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.engines.crest import constraints
+from nhc_descriptors.engines.gfn2.engine import GAS
+from nhc_descriptors.engines.xtb import XtbOptimiser
+from nhc_descriptors.execution import libraries
 from nhc_descriptors.execution.programs import log_holds, run_program
-from nhc_descriptors.engines.xtb import optimise_with_xtb
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.building import build_structure
-from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.structures.species import all_species
-from nhc_descriptors.study import installed
+from nhc_descriptors.structures.species import shipped_species
 
 QUICK = {"search.crest_mode": "mquick"}
 
@@ -76,7 +77,7 @@ def test_the_crest_workflow_gives_the_default_workflows_lowest_conformers(study,
 def test_crest_2_searches_too_and_is_told_apart_when_it_lacks_xtb(with_crest, tmp_path, monkeypatch):
     folder = with_crest(2)
     found = nhc.search_conformers("IMe", "trans", workflow="crest", settings=QUICK)
-    assert {perceive(Geometry.from_atoms(atoms)).species.name for atoms in found} == {"trans"}
+    assert {perceived(Geometry.from_atoms(atoms)).species.name for atoms in found} == {"trans"}
     (tmp_path / "crest").symlink_to(folder / "crest")
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(nhc.InputError, match=r"xtb is not on the PATH.*CREST 2"):
@@ -125,7 +126,7 @@ def test_each_unsound_frame_of_crests_is_dropped_with_its_reason(stand_in, tmp_p
         (cis.geometry, "1.0"),
     ]
     crest_that_writes(stand_in, tmp_path, xyz_text(frames))  # and an empty file of clusters, with status 0
-    found = crest_search(cis, 6.0, 10, "default")
+    found = crest_search(cis, 6.0, 10, "default", CORRECTED_GFN1)
     assert [conformer.energy for conformer in found.representatives] == [-5.001]
     for dropped, cause in zip(
         found.dropped, ["Pd-S bond is broken (2.90", "turned into trans", "failed", "only one"], strict=True
@@ -146,7 +147,7 @@ def test_each_unsound_frame_of_crests_is_dropped_with_its_reason(stand_in, tmp_p
 def test_a_failure_names_its_cause_and_keeps_its_folder(stand_in, tmp_path, script, cause):
     stand_in("crest", script)
     with pytest.raises(nhc.CalculationError, match=cause) as failure:
-        crest_search(built("IMe", "trans"), 6.0, 10, "default")
+        crest_search(built("IMe", "trans"), 6.0, 10, "default", CORRECTED_GFN1)
     (folder,) = (tmp_path / "scratch").iterdir()
     assert str(folder) in str(failure.value)
     assert {"start.xyz", "held.inp", "crest.out", "crest.err"} <= {path.name for path in folder.iterdir()}
@@ -215,11 +216,11 @@ def test_xtb_failing_for_one_ligand_stops_no_other_and_changes_no_method(stand_i
 def test_an_unconverged_xtb_optimisation_is_refused_though_it_exits_with_0(stand_in, xtb_program):
     stand_in("xtb", f'exec "{xtb_program}" "$@" --cycles 1')
     with pytest.raises(nhc.CalculationError, match="did not converge"):
-        optimise_with_xtb(built("IMe", "free").geometry, "gfn2")
+        XtbOptimiser(GAS).optimise(built("IMe", "free").molecule, None)
 
 
 def test_cpcmx_is_read_in_both_layouts_and_never_from_another_runs_file(xtb_program, tmp_path):
-    (tmp_path / "in.xyz").write_text(xyz_text([(all_species()["dms"].fragment(), "")]))
+    (tmp_path / "in.xyz").write_text(xyz_text([(shipped_species()["dms"].fragment(), "")]))
 
     def run(name, *options):
         with (tmp_path / name).open("w") as log:
@@ -243,8 +244,8 @@ def test_cpcmx_is_read_in_both_layouts_and_never_from_another_runs_file(xtb_prog
 @pytest.mark.parametrize(("ligand", "species"), [("IPr", "trans"), ("IMesMe", "cis"), ("CAAC-Me2", "pdcl2")])
 def test_aarontools_builds_a_sound_complex_of_the_same_ligand(ligand, species):
     smiles = resolve_one(ligand).smiles
-    geometry = build_structure(smiles, all_species()[species], 0, "aarontools").geometry
-    structure = perceive(geometry)
+    geometry = build_structure(smiles, shipped_species()[species], 0, "aarontools").geometry
+    structure = perceived(geometry)
     assert (structure.species.name, structure.smiles) == (species, smiles)
     assert not np.allclose(geometry.positions, built(ligand, species).geometry.positions, atol=0.1)
 
@@ -256,7 +257,7 @@ def test_what_is_missing_is_said_before_any_work(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(nhc.InputError, match=r"crest is not on the PATH.*environment.yml.*search.program=builtin"):
         nhc.run("IMe", tmp_path / "study", workflow="paper")
-    monkeypatch.setattr(installed, "version", absent)
+    monkeypatch.setattr(libraries, "version", absent)
     with pytest.raises(nhc.InputError, match=r"pip install .*\[aarontools\]"):
         nhc.build("IMe", settings={"search.builder": "aarontools"})
 
@@ -276,6 +277,7 @@ def test_doctor_tells_working_broken_and_missing_programs_apart(with_crest, stan
         "untested",
         "works",
         "missing",
+        "untested",  # the tests' own plugin
     ]
     assert "-3.0000 hartree" in found["xtb"]["advice"]
     assert (found["crest"]["version"][:2], found["TURBOMOLE"]["version"]) == ("3.", "7.6.1")

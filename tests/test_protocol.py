@@ -9,14 +9,12 @@ import ase.io
 import numpy as np
 import pytest
 import synthetic
-from helpers import KCAL, command, copy_with, tables
+from helpers import KCAL, command, copy_with, perceived, tables
 from synthetic import Toy
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.engines.levels import CORRECTED
-from nhc_descriptors.engines.surfaces import surface_of
-from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 
 MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
 
@@ -89,8 +87,8 @@ def test_prepare_gives_dft_conformers_beyond_the_studys_window(study, tmp_path):
     starts = [Geometry.from_atoms(ase.io.read(p, format="turbomole")) for p in jobs.glob("IiPr/*/optimisation/coord")]
     spreads = {}
     for start in starts:
-        structure = perceive(start)
-        energy, _ = surface_of(CORRECTED, start, structure.bonds, True)(start.positions.ravel() / synthetic.BOHR)
+        structure = perceived(start)
+        energy = CORRECTED_GFN1.energy(structure.molecule, structure.bonds)
         spreads.setdefault(structure.species.name, []).append(KCAL * energy)
     assert 4 < max(map(np.ptp, spreads.values())) < 8
     assert max(map(len, spreads.values())) <= 10 and tables(source) == before

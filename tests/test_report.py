@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
+from nhc_descriptors.explore.modelling import model
 from nhc_descriptors.modelling.prediction import predict
 from nhc_descriptors.modelling.replicates import analyse_screen
-from nhc_descriptors.explore.modelling import model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 NAMES = {

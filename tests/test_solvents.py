@@ -10,10 +10,10 @@ from helpers import built
 
 import nhc_descriptors as nhc
 from nhc_descriptors.parsers.turbomole.orbitals import _numbers
-from nhc_descriptors.structures.solvents import solvent_conformers
-from nhc_descriptors.pipelines.protocol.steps import conformer_jobs, solvent_jobs
+from nhc_descriptors.pipelines.protocol.steps import conformer_runs, solvent_runs
 from nhc_descriptors.pipelines.protocol.writing import write_jobs
 from nhc_descriptors.settings.loading import load_workflow
+from nhc_descriptors.structures.solvents import solvent_conformers
 
 IME = nhc.Ligand("IMe", "CN1[C]N(C)C=C1")
 SMALL = {"turbomole.functionals": ["b-p"], "turbomole.dielectric": 1}
@@ -96,8 +96,8 @@ def test_control_lists_every_atom_once_under_its_element():
     paper = load_workflow("paper")
 
     for jobs in (
-        solvent_jobs(geometry, paper.turbomole, paper.cosmotherm),
-        conformer_jobs(built("IMe", "cis").geometry, paper.turbomole, None),
+        solvent_runs(geometry, paper.turbomole, paper.cosmotherm),
+        conformer_runs(built("IMe", "cis"), paper.turbomole, None),
     ):
         symbols = [row.split()[3] for row in jobs[0].inputs["coord"].splitlines()[1:-1]]
         for job in (job for job in jobs if job.inputs):

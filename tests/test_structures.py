@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from ase.data import covalent_radii
-from helpers import built, scrambled
+from helpers import built, perceived, scrambled
 from hypothesis import given
 from hypothesis import strategies as st
 from rdkit import Chem
@@ -12,7 +12,6 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.ligands import catalogue
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.checks import checked
-from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import LIGAND_SPECIES
 
 DIPP = "c2c(C(C)C)cccc2C(C)C"
@@ -36,7 +35,7 @@ ADDED = {"cis": "C2H6Cl2PdS", "trans": "C2H6Cl2PdS", "pdcl2": "Cl2Pd", "free": "
 
 
 @pytest.mark.parametrize("ligand", [entry.name for entry in catalogue.entries()] + list(UNCATALOGUED))
-def test_builds_in_all_species(ligand):
+def test_builds_in_shipped_species(ligand):
     """Judged from the coordinates, apart from the package's own perception."""
     smiles = resolve_one(UNCATALOGUED.get(ligand, ligand)).smiles
     mol = Chem.AddHs(Chem.MolFromSmiles(smiles))
@@ -77,7 +76,7 @@ def test_a_built_free_carbene_has_a_carbene_angle(ligand, wanted):
 )
 def test_perception_ignores_atom_order(ligand, species, seed):
     original = built(ligand, species)
-    found = perceive(scrambled(original.geometry, seed))
+    found = perceived(scrambled(original.geometry, seed))
     assert (found.species.name, found.smiles) == (species, resolve_one(ligand).smiles)
     for group in (["N1", "N3"], ["C4", "C5"], ["Pd"], ["Cl1", "Cl2"], ["S"], ["CMe1", "CMe2"]):
         before, after = (
@@ -98,7 +97,7 @@ def test_roles_are_positions_not_elements(ligand, elements, wingtips):
 
 
 def test_the_cis_chlorides_are_told_apart():
-    structure = perceive(scrambled(built("IMe", "cis").geometry, 3))
+    structure = perceived(scrambled(built("IMe", "cis").geometry, 3))
     angle = structure.geometry.to_atoms().get_angle
     sites = {atom.site: structure.roles[atom.role] for atom in structure.species.atoms}
     assert angle(structure.roles["C2"], sites["Pd"], sites["Cl_trans"]) > 170
@@ -167,4 +166,4 @@ def test_an_unknown_fragment_is_named():
     atoms = built("IMe", "pdcl2").geometry.to_atoms()
     atoms.symbols[-1] = "Br"
     with pytest.raises(StructureError, match="BrClPd"):
-        perceive(Geometry.from_atoms(atoms))
+        perceived(Geometry.from_atoms(atoms))

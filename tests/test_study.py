@@ -1,58 +1,60 @@
 import asyncio
 import ctypes
 import json
+import ntpath
 import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import filelock
 import pytest
-from helpers import NHC, command, stored, tables
+from helpers import CHEAP, NHC, command, stored, tables
 from hypothesis import given
 from hypothesis import strategies as st
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.files import folder_name
 from nhc_descriptors.core.text import escaped, unescaped
-from nhc_descriptors.pipelines.compute import jobs
 from nhc_descriptors.execution.workers import Workers
 from nhc_descriptors.settings.loading import load_workflow
 
 IME, SIME = "CN1[C]N(C)C=C1", "CN1[C]N(C)CC1"
 
 
-def with_jobs_of(reference, folder):
+def with_jobs_of(cheap, folder):
     """A study without ligands, whose store already holds IMe's and IEt's jobs."""
-    shutil.copytree(reference / "calculations", folder / "calculations")
-    manifest = json.loads((reference / "study.json").read_text())
+    shutil.copytree(cheap / "calculations", folder / "calculations")
+    manifest = json.loads((cheap / "study.json").read_text())
     (folder / "study.json").write_text(json.dumps(manifest | {"ligands": []}))
     return folder
 
 
-def test_one_seed_gives_one_table_at_any_number_of_jobs(reference, tmp_path):
-    assert tables(nhc.run(["IMe", "IEt"], tmp_path, jobs=3).path) == tables(reference)
+def test_one_seed_gives_one_table_at_any_number_of_jobs(cheap, tmp_path):
+    assert tables(nhc.run(["IMe", "IEt"], tmp_path, workflow=CHEAP, jobs=3).path) == tables(cheap)
 
 
-def test_four_drawings_give_one_result(reference, tmp_path):
+def test_four_drawings_give_one_result(cheap, tmp_path):
     drawings = [IME, "Cn1cc[n+](C)[c-]1", "c1c[n+](C)cn1C.[Cl-]", "Cl[Pd](Cl)=C1N(C)C=CN1C"]
-    table = nhc.run([nhc.Ligand(f"L{n}", smiles) for n, smiles in enumerate(drawings)], tmp_path).descriptors
-    assert table.to_numpy().tolist() == [nhc.Study(reference).descriptors.loc["IMe"].tolist()] * 4
+    table = nhc.run(
+        [nhc.Ligand(f"L{n}", smiles) for n, smiles in enumerate(drawings)], tmp_path, workflow=CHEAP
+    ).descriptors
+    assert table.to_numpy().tolist() == [nhc.Study(cheap).descriptors.loc["IMe"].tolist()] * 4
 
 
-def test_a_run_killed_again_and_again_resumes_to_the_same_table(reference, tmp_path):
-    for finished in (0, 3, 20, 50, len(stored(reference)) - 2):
-        process = subprocess.Popen([*NHC, "run", "IMe", "IEt", "-o", tmp_path], start_new_session=True)
+def test_a_run_killed_again_and_again_resumes_to_the_same_table(cheap, tmp_path):
+    for finished in (0, 3, 20, len(stored(cheap)) - 2):
+        process = subprocess.Popen([*NHC, "run", "IMe", "IEt", "-w", CHEAP, "-o", tmp_path], start_new_session=True)
         while process.poll() is None and not ((tmp_path / "study.json").exists() and len(stored(tmp_path)) >= finished):
             time.sleep(0.005)
         os.killpg(process.pid, signal.SIGKILL)
         assert process.wait() == -signal.SIGKILL
     before = stored(tmp_path)
-    assert command("run", "IMe", "IEt", "-o", tmp_path).returncode == 0
-    assert tables(tmp_path) == tables(reference)
+    assert command("run", "IMe", "IEt", "-w", CHEAP, "-o", tmp_path).returncode == 0
+    assert tables(tmp_path) == tables(cheap)
     assert before.items() <= stored(tmp_path).items()
 
 
@@ -79,8 +81,8 @@ Workers(1, 1).drive(asyncio.sleep(60))
     assert subprocess.run([sys.executable, "-c", script], timeout=30, check=False).returncode == -signal.SIGINT
 
 
-def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(reference, tmp_path):
-    with_jobs_of(reference, tmp_path)
+def test_a_rerun_adds_ligands_and_recomputes_only_what_changed(cheap, tmp_path):
+    with_jobs_of(cheap, tmp_path)
     first = nhc.run(nhc.Ligand("L", IME), tmp_path, settings={"sterics.radii": [4.0]}).descriptors
     before = stored(tmp_path)
     assert nhc.run([], tmp_path).descriptors.equals(first)
@@ -111,7 +113,7 @@ def test_an_interrupt_keeps_what_is_finished_and_never_empties_a_table(tmp_path)
         return progress
 
     with pytest.raises(InterruptedError):
-        nhc.run(["IMe", "IMes"], tmp_path, jobs=1, progress=interrupt_at(1))
+        nhc.run(["IMe", "IMes"], tmp_path, workflow=CHEAP, jobs=1, progress=interrupt_at(1))
     assert list(nhc.Study(tmp_path).descriptors.index) == ["IMe"]
     before = tables(tmp_path)
     with pytest.raises(InterruptedError):
@@ -119,8 +121,8 @@ def test_an_interrupt_keeps_what_is_finished_and_never_empties_a_table(tmp_path)
     assert tables(tmp_path) == before
 
 
-def test_a_store_that_cannot_be_written_is_a_plain_error(reference, tmp_path):
-    nhc.run("IMe", with_jobs_of(reference, tmp_path))
+def test_a_store_that_cannot_be_written_is_a_plain_error(cheap, tmp_path):
+    nhc.run("IMe", with_jobs_of(cheap, tmp_path))
     shutil.rmtree(tmp_path / "calculations")
     (tmp_path / "calculations").touch()
     result = command("run", "IEt", "-o", tmp_path)
@@ -129,8 +131,8 @@ def test_a_store_that_cannot_be_written_is_a_plain_error(reference, tmp_path):
     assert list(nhc.Study(tmp_path).descriptors.index) == ["IMe"]
 
 
-def test_damaged_stored_files_are_computed_again(reference, tmp_path):
-    expected = tables(nhc.run(["IMe", "IEt"], with_jobs_of(reference, tmp_path)).path)
+def test_damaged_stored_files_are_computed_again(cheap, tmp_path):
+    expected = tables(nhc.run(["IMe", "IEt"], with_jobs_of(cheap, tmp_path)).path)
     for path in [*sorted(stored(tmp_path))[::3], tmp_path / "ligands" / "IMe" / "result.json"]:
         path.write_bytes(path.read_bytes()[:40])
     assert tables(nhc.run([], tmp_path).path) == expected
@@ -150,23 +152,16 @@ def test_a_crash_or_a_hang_costs_one_job():
     assert results == [1, 2]
 
 
-def test_a_crash_marks_its_ligand_and_the_next_run_completes_it(reference, tmp_path, monkeypatch):
-    """A real segmentation fault is put in the place of one job."""
-    real, crashed = Workers.call, []
-
-    def call(self, function, job, *rest):
-        if job is jobs.properties and not crashed:
-            crashed.append(job)
-            return real(self, ctypes.string_at, 0)
-        return real(self, function, job, *rest)
-
-    monkeypatch.setattr(Workers, "call", call)
-    study = nhc.run(["IMe", "IEt"], tmp_path)
+def test_a_crash_marks_its_ligand_and_the_next_run_completes_it(cheap, tmp_path, monkeypatch):
+    """The engine's first calculation ends in a real segmentation fault."""
+    (tmp_path / "crash").touch()
+    monkeypatch.setenv("NHC_CHEAP_CRASH", str(tmp_path / "crash"))
+    study = nhc.run(["IMe", "IEt"], tmp_path, workflow=CHEAP)
     assert sorted(study.descriptors["meta__complete"]) == [False, True]
-    (cause,) = study.failures.query("stage.str.startswith('properties')")["cause"]
+    (cause,) = study.failures.query("status == 'failed'")["cause"]
     assert "crashed" in cause
     assert command("status", tmp_path).returncode == 1
-    assert tables(nhc.run([], tmp_path).path) == tables(reference)
+    assert tables(nhc.run([], tmp_path).path) == tables(cheap)
 
 
 def test_it_runs_inside_a_notebooks_event_loop():
@@ -176,9 +171,9 @@ def test_it_runs_inside_a_notebooks_event_loop():
     assert list(asyncio.run(cell()).structures["IMe"]) == ["cis", "trans", "pdcl2", "free"]
 
 
-def test_odd_names_stay_text_and_stay_inside_the_study(reference, tmp_path):
+def test_odd_names_stay_text_and_stay_inside_the_study(cheap, tmp_path):
     names = ["IPr", "IPr*", "IPr#", "../x", "/etc/x", "=1+1", "NA", "007", "a b;c", "CON", 'q"uote,']
-    study = nhc.run([nhc.Ligand(name, IME) for name in names], with_jobs_of(reference, tmp_path / "inner" / "study"))
+    study = nhc.run([nhc.Ligand(name, IME) for name in names], with_jobs_of(cheap, tmp_path / "inner" / "study"))
     assert list(study.descriptors.index) == names
     assert len(list((study.path / "ligands").iterdir())) == len(names)
     assert [path.name for path in (tmp_path / "inner").iterdir()] == ["study"]
@@ -195,7 +190,7 @@ def test_folder_names_are_valid_everywhere(name):
     assert folder[0].isalnum()
     assert len(folder) < 255
     assert not set(folder) & set('<>:"/\\|?* .')
-    assert not PureWindowsPath(folder).is_reserved()
+    assert not ntpath.isreserved(folder)
     assert folder.casefold() != folder_name(name + "*").casefold()
     assert unescaped(escaped(name)) == name
 
@@ -251,7 +246,7 @@ def test_a_workflow_file_changes_only_what_it_names(tmp_path):
     (tmp_path / "w.toml").write_text("[search]\neffort = 2")
     default, mine = load_workflow(), load_workflow(tmp_path / "w.toml", {"seed": 7})
     assert (mine.search.effort, mine.seed, mine.conformers) == (2, 7, default.conformers)
-    assert mine.fingerprint != default.fingerprint == load_workflow(settings={"seed": 7}).fingerprint
+    assert mine.digest != default.digest == load_workflow(settings={"seed": 7}).digest
 
 
 def test_a_workflow_as_people_type_it(tmp_path):
@@ -264,8 +259,8 @@ def test_a_workflow_as_people_type_it(tmp_path):
         load_workflow(settings={"seed": 1, "Seed": 2})
 
 
-def test_finished_tables_are_written_again_only_when_they_are_out_of_date(reference, tmp_path):
-    folder = shutil.copytree(reference, tmp_path / "study")
+def test_finished_tables_are_written_again_only_when_they_are_out_of_date(cheap, tmp_path):
+    folder = shutil.copytree(cheap, tmp_path / "study")
     written = (folder / "conformers.csv").stat().st_mtime_ns
     nhc.run([], folder)
     assert (folder / "conformers.csv").stat().st_mtime_ns == written

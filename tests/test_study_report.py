@@ -16,6 +16,7 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.ligands.from_geometry import carbene_from_geometry
 from nhc_descriptors.report.views import poses
 from nhc_descriptors.sterics.conventions import SAMBVCA
+from nhc_descriptors.structures.species import shipped_species
 
 ODD = ["</script><script>document.title=1</script>", "=1+1", "../x", "a b;c", "NA", "{{ 7 }} 配体"]
 
@@ -65,7 +66,7 @@ def test_a_study_of_two_ligands_has_a_report_too(page, reference, tmp_path):
 def test_the_viewer_keeps_the_hand_of_a_chiral_ligand(page, tmp_path):
     """The molecule is rebuilt from the canvas alone: where each ball is painted, and in which order."""
     ligand, mirror_image = "C[C@H](F)N1[C]N(C)C=C1", "C[C@@H](F)N1[C]N(C)C=C1"
-    (pose,) = poses([Conformer(built(ligand, "free").geometry, -1.0)])
+    (pose,) = poses([Conformer(built(ligand, "free").geometry, -1.0)], shipped_species()["free"])
     numbers = pose.structure.geometry.numbers.tolist()
     positions = base64.b64encode(np.rint(100 * pose.positions).astype("<i2").tobytes()).decode()
     # Each atom is given an element of its own, whose radius tells its ball from the others.
@@ -99,7 +100,7 @@ def test_the_viewer_keeps_the_hand_of_a_chiral_ligand(page, tmp_path):
 
 
 def test_a_steric_map_is_the_top_of_morfeus_buried_points():
-    (pose, *_) = poses(nhc.library().stored_conformers("IPr", "trans"))
+    (pose, *_) = poses(nhc.library().stored_conformers("IPr", "trans"), shipped_species()["trans"])
     atoms = pose.structure.ligand_atoms
     numbers, x = pose.structure.geometry.numbers[atoms], pose.positions[atoms]
     radii = np.r_[1.0, SAMBVCA.radii(numbers) + 1e-6]

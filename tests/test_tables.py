@@ -4,13 +4,11 @@ import re
 
 import numpy as np
 import pytest
-from helpers import KCAL
+from helpers import KCAL, gfn2_points, perceived
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.engines.gfn2 import Molecule
-from nhc_descriptors.engines.levels import GAS
-from nhc_descriptors.structures.perception import perceive
+from nhc_descriptors.engines.gfn2.engine import GAS
 
 
 def test_every_class_of_ligand_fills_every_column(study):
@@ -65,7 +63,7 @@ def test_the_stored_structures_are_those_described(study):
     frames = study.ensemble("IiPr", "trans")
     assert len(frames) == len(rows) > 1
     for atoms, (_, row) in zip(frames, rows.iterrows(), strict=True):
-        structure = perceive(Geometry.from_atoms(atoms))
+        structure = perceived(Geometry.from_atoms(atoms))
         assert structure.species.name == "trans"
         (record,) = nhc.measure_sterics(atoms, structure.roles["C2"] + 1, radius=4.0)
         assert record["vbur"] == pytest.approx(row["vbur_4.0__C2"], abs=0.05)
@@ -88,9 +86,11 @@ def test_reaction_energies_are_products_less_reactants(gfn2_study):
 
 def test_strain_is_the_bound_ligand_less_the_relaxed_one(study):
     conformers = study.conformers.query("ligand == 'IMes'")
-    structure = perceive(Geometry.from_atoms(study.ensemble("IMes", "cis")[0]))
-    bound = Molecule(structure.geometry.subset(structure.ligand_atoms)).energy(GAS).energy
-    relaxed = min(Molecule(Geometry.from_atoms(atoms)).energy(GAS).energy for atoms in study.ensemble("IMes", "free"))
+    structure = perceived(Geometry.from_atoms(study.ensemble("IMes", "cis")[0]))
+    bound = gfn2_points(structure.geometry.subset(structure.ligand_atoms)).energy(GAS).energy
+    relaxed = min(
+        gfn2_points(Geometry.from_atoms(atoms)).energy(GAS).energy for atoms in study.ensemble("IMes", "free")
+    )
     expected = KCAL * (bound - relaxed)
     assert conformers.query("species == 'cis'")["strain_energy@gfn2"].iloc[0] == pytest.approx(expected, abs=0.01)
     assert expected > 0

@@ -42,13 +42,13 @@ class Sample:
 
 def sample(point: Point, energy: float, gradient: Floats) -> Sample:
     """The forces are weighted so that their square is the energy that they would release in a relaxation."""
-    x, terms = point.geometry.positions.ravel() / BOHR, Terms(point.geometry, point.bonds)
+    x, terms = point.geometry.positions.ravel() / BOHR, Terms(point.geometry, point.structure.bonds)
     values, slopes = terms.each(x)
     missing = HARTREE_TO_KCAL * (point.energy - energy)
     if point.gradient is None:
         return Sample(point, terms.names.tolist(), missing, values, np.zeros(0), slopes[:, :0])
     rows = x.reshape(-1, 3)
-    root = np.tril(Skeleton(point.geometry.numbers, point.bonds, rows).with_contacts(rows).at(x).factor)
+    root = np.tril(Skeleton(point.geometry.numbers, point.structure.bonds, rows).with_contacts(rows).at(x).factor)
     root = np.linalg.cholesky(2 * HARTREE_TO_KCAL * (root @ root.T + SOFTEST * np.eye(len(x))))
     forces = solve_triangular(root, HARTREE_TO_KCAL * (point.gradient - gradient), lower=True)
     return Sample(point, terms.names.tolist(), missing, values, forces, solve_triangular(root, slopes.T, lower=True).T)

@@ -15,15 +15,16 @@ from dataclasses import replace
 import numpy as np
 from correction_fit import Sample, as_toml, cross_validated, fitted, relative_errors, sample
 from reference_conformers import minima, most_unlike
-from reference_data import AU_CL, ROOT, Point, ligands, points
+from reference_data import ROOT, SPECIES, Point, ligands, points
 
 from nhc_descriptors.conformers.search import search
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.engines.levels import CORRECTED, SEARCH_CORRECTION
-from nhc_descriptors.engines.surfaces import surface_of
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
+from nhc_descriptors.engines.force_field import SEARCH_CORRECTION
+from nhc_descriptors.engines.gfn1.engine import Gfn1
 from nhc_descriptors.structures.building import build_structure, force_field
-from nhc_descriptors.structures.species import all_species, with_species
 
+CORRECTED = CORRECTED_GFN1.level.name
 #: The paper ranks conformers in def2-TZVP. It takes bond lengths and angles from def2-SVP, and so do we.
 RANKING_TERMS = ("torsion", "close", "touching", "wide")
 #: How much energies count against forces, as chosen by cross-validation among the fitted ligands.
@@ -33,7 +34,7 @@ ENERGY_WEIGHT = 2.0
 def level_strengths() -> dict[str, float]:
     """GFN1-xTB is taken to def2-SVP, and from there to def2-TZVP, which is less biased towards folded conformers."""
     small = points("fit")
-    samples = [sample(each, *surface_of("gfn1", each.geometry, each.bonds, True)(flat(each))) for each in small]
+    samples = [sample(each, *each.by(Gfn1())) for each in small]
     twins = {each.geometry.positions.tobytes(): each for each in small}
     pairs = [(each, twins[each.geometry.positions.tobytes()]) for each in points("fit", "def2-TZVP")]
     to_small = reported("GFN1-xTB to def2-SVP", samples)
@@ -45,11 +46,11 @@ def search_samples() -> Iterator[Sample]:
     """The default level's minima, reached from conformers of the plain force field."""
     for use, counts in (("fit", {"trans": 6, "cis": 4, "au_cl": 3}), ("search", {"trans": 14, "cis": 10, "au_cl": 5})):
         for name, smiles in ligands(use).items():
-            for species, count in ((all_species()[each], count) for each, count in counts.items()):
+            for species, count in ((SPECIES[each], count) for each, count in counts.items()):
                 built = build_structure(smiles, species, 0)
                 found, field = search(smiles, species, 0, 0.15, 8.0, is_corrected=False), force_field(built)
-                starts = dict.fromkeys([*found[: count // 3], *most_unlike(found, count - count // 3)])
-                for each in minima((start.geometry for start in starts), CORRECTED, 9.0):
+                starts = dict.fromkeys([*found[: count // 3], *most_unlike(found, species, count - count // 3)])
+                for each in minima((start.geometry for start in starts), species, CORRECTED_GFN1, 9.0):
                     point = Point(name, species.name, CORRECTED, each.geometry, each.energy, None)
                     yield sample(replace(point, gradient=np.zeros_like(flat(point))), *field.surface(flat(point)))
 
@@ -77,6 +78,5 @@ if __name__ == "__main__":
     if "level" in wanted:
         write(CORRECTED, "The correction that takes GFN1-xTB to TPSS-D3.", level_strengths())
     if "search" in wanted:
-        with with_species([AU_CL]):
-            strengths = reported("GFN-FF to the default level", [*search_samples()])
+        strengths = reported("GFN-FF to the default level", [*search_samples()])
         write(SEARCH_CORRECTION, f"The correction that takes GFN-FF to {CORRECTED}, for the search.", strengths)

@@ -8,17 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.structures.species import with_species
+from nhc_descriptors.core.units import BOHR
+from nhc_descriptors.engines.engine import Engine
+from nhc_descriptors.structures.perception import Structure, as_species
+from nhc_descriptors.structures.species import shipped_species
 from nhc_descriptors.structures.templates import read_species
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "reference"
 #: The folder of the DFT optimisations. The single points lie in folders that are named after their basis set.
 MINIMA = "def2-SVP-minima"
-AU_CL = read_species(ROOT / "examples" / "species" / "au_cl.toml")
+SPECIES = shipped_species() | {"au_cl": read_species(ROOT / "examples" / "species" / "au_cl.toml")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +35,13 @@ class Point:
     gradient: Floats | None
 
     @cached_property
-    def bonds(self) -> Ints:
-        with with_species([AU_CL]):
-            return perceive(self.geometry).bonds
+    def structure(self) -> Structure:
+        return as_species(self.geometry, SPECIES[self.species])
+
+    def by(self, engine: Engine) -> tuple[float, Floats]:
+        """Return the engine's energy and flat gradient here."""
+        surface = engine.surface(self.structure.molecule, self.structure.bonds)
+        return surface(self.geometry.positions.ravel() / BOHR, 0.0)
 
 
 def ligands(use: str) -> dict[str, str]:

@@ -25,16 +25,17 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 from reference_conformers import minima, most_unlike
-from reference_data import AU_CL, FOLDER, MINIMA, ligands, points
+from reference_data import FOLDER, MINIMA, SPECIES, ligands, points
 
 from nhc_descriptors.conformers.search import search
 from nhc_descriptors.core.conformer import Conformer
-from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.engines.dft.calculations import optimised
+from nhc_descriptors.core.geometry import Geometry, Molecule
+from nhc_descriptors.engines.corrected import CORRECTED_GFN1
+from nhc_descriptors.engines.dft.engine import Pyscf, dft_level
 from nhc_descriptors.engines.dft.kohn_sham import KohnSham
-from nhc_descriptors.engines.levels import CORRECTED, DftLevel, GeometryLevel
-from nhc_descriptors.structures.perception import perceive
-from nhc_descriptors.structures.species import all_species, with_species
+from nhc_descriptors.engines.engine import Engine
+from nhc_descriptors.engines.gfn2.engine import Gfn2
+from nhc_descriptors.structures.perception import as_species
 
 COUNTS = {
     "fit": {"trans": 2, "cis": 2, "pdcl2": 2, "au_cl": 1, "free": 2},
@@ -56,21 +57,25 @@ OPTIMISED = {
 WINDOW = 6.0  # kcal/mol
 
 
-def conformers(smiles: str, counts: dict[str, int], level: GeometryLevel = CORRECTED) -> Iterator[tuple[str, Geometry]]:
+def conformers(smiles: str, counts: dict[str, int], engine: Engine = CORRECTED_GFN1) -> Iterator[tuple[str, Geometry]]:
     """The lowest, and those most unlike it. They start from plain GFN-FF, so folded ones are among them."""
 
     def searched(species: str) -> list[Geometry]:
-        found = search(smiles, all_species()[species], 0, 0.3, 8.0, is_corrected=False)
-        return [each.geometry for each in dict.fromkeys([*found[:2], *most_unlike(found, 6)])]
+        found = search(smiles, SPECIES[species], 0, 0.3, 8.0, is_corrected=False)
+        return [each.geometry for each in dict.fromkeys([*found[:2], *most_unlike(found, SPECIES[species], 6)])]
 
     def reduced(parents: list[Conformer], species: str) -> list[Geometry]:
-        return [perceive(each.geometry).reduced_to(all_species()[species]) for each in most_unlike(parents, 5)]
+        return [
+            as_species(each.geometry, parent).reduced_to(SPECIES[species]) for each in most_unlike(parents, parent, 5)
+        ]
 
-    trans = minima(searched("trans"), level, WINDOW)
+    parent = SPECIES["trans"]
+    trans = minima(searched("trans"), parent, engine, WINDOW)
     for species, count in counts.items():
         starts = reduced(trans, species) if species in ("pdcl2", "free") else []
         starts += searched(species) if species not in ("pdcl2", "trans") else []
-        for each in most_unlike(minima(starts, level, WINDOW) if starts else trans, count):
+        found = minima(starts, SPECIES[species], engine, WINDOW) if starts else trans
+        for each in most_unlike(found, SPECIES[species], count):
             yield species, each.geometry.moved_to(each.geometry.positions.round(4))
 
 
@@ -88,7 +93,7 @@ def add(
 def single_point(use: str, basis: str, ligand: str, species: str, geometry: Geometry, made_by: str) -> None:
     if any(np.array_equal(each.geometry.positions, geometry.positions) for each in points(use, basis)):
         return
-    level, system = DftLevel("tpss-d3", basis), KohnSham(geometry, basis)
+    level, system = dft_level("tpss-d3", basis), KohnSham(Molecule.of(geometry), basis)
     solution = system.solve(level)
     if use == "test":
         add(basis, ligand, species, geometry, system.final_energies([(level, solution)])[0], made_by)
@@ -99,10 +104,9 @@ def single_point(use: str, basis: str, ligand: str, species: str, geometry: Geom
 
 def add_fit(ligand: str, smiles: str) -> None:
     # GFN1-xTB pulls silicon onto other atoms, so its own minima cannot teach the fit where silicon belongs.
-    levels: list[GeometryLevel] = ["gfn2"] * ("Si" in smiles) + [CORRECTED]
-    for level in levels:
-        for species, geometry in conformers(smiles, COUNTS["fit"], level):
-            single_point("fit", "def2-SVP", ligand, species, geometry, level)
+    for engine in [Gfn2()] * ("Si" in smiles) + [CORRECTED_GFN1]:
+        for species, geometry in conformers(smiles, COUNTS["fit"], engine):
+            single_point("fit", "def2-SVP", ligand, species, geometry, engine.level.name)
 
 
 def add_basis(ligand: str, _: str) -> None:
@@ -110,7 +114,7 @@ def add_basis(ligand: str, _: str) -> None:
         own = [each for each in points("fit") if (each.ligand, each.species) == (ligand, species)]
         own.sort(key=lambda each: each.energy)
         made_by = {Conformer(each.geometry, each.energy): each.made_by for each in own}
-        for each in most_unlike([*made_by], 2) if len(own) > 1 else ():
+        for each in most_unlike([*made_by], SPECIES[species], 2) if len(own) > 1 else ():
             single_point("fit", "def2-TZVP", ligand, species, each.geometry, made_by[each])
 
 
@@ -118,15 +122,16 @@ def add_test(ligand: str, smiles: str) -> None:
     wanted = [*conformers(smiles, LARGE.get(ligand, COUNTS["test"]))]
     for species, geometry in wanted:
         if sum(other == species for other, _ in wanted) > 1:
-            single_point("test", "def2-TZVP", ligand, species, geometry, CORRECTED)
+            single_point("test", "def2-TZVP", ligand, species, geometry, CORRECTED_GFN1.level.name)
 
 
 def add_minima(ligand: str, smiles: str) -> None:
     known = {each.species for each in points("test", MINIMA) if each.ligand == ligand}
     if missing := [species for species in OPTIMISED.get(ligand, ()) if species not in known]:
         for species, start in conformers(smiles, dict.fromkeys(missing, 1)):
-            found = optimised(start, perceive(start).bonds, DftLevel("tpss-d3", "def2-SVP"))
-            add(MINIMA, ligand, species, *found, CORRECTED)
+            structure = as_species(start, SPECIES[species])
+            found = Pyscf(dft_level("tpss-d3", "def2-SVP")).optimise(structure.molecule, structure.bonds)
+            add(MINIMA, ligand, species, found.geometry, found.energy, CORRECTED_GFN1.level.name)
 
 
 if __name__ == "__main__":
@@ -134,5 +139,5 @@ if __name__ == "__main__":
     structures = ligands("fit" if task in ("fit", "basis") else "test")
     for name in names or structures:
         lock = FileLock(Path(tempfile.gettempdir(), f"nhc-reference-{task}-{name}.lock"), timeout=0)
-        with suppress(Timeout), lock, with_species([AU_CL]):
+        with suppress(Timeout), lock:
             {"fit": add_fit, "basis": add_basis, "test": add_test, "minima": add_minima}[task](name, structures[name])

@@ -5,10 +5,17 @@ from tblite.interface import Calculator
 
 import nhc_descriptors as nhc
 
+HEEDS_CHARGE_AND_SPIN = True
 
-def calculate(geometry: nhc.Geometry) -> list[nhc.Calculation]:
-    calculator = Calculator("GFN1-xTB", geometry.numbers, geometry.positions / Bohr)
+
+def _calculator(molecule: nhc.Molecule) -> Calculator:
+    calculator = Calculator("GFN1-xTB", molecule.numbers, molecule.positions / Bohr, molecule.charge, molecule.unpaired)
     calculator.set("verbosity", 0)
-    result = calculator.singlepoint()
-    energy, charges = float(result["energy"]), {"mulliken": result["charges"]}
-    return [nhc.Calculation(geometry, "gfn1", "tblite", energy, dipole=result["dipole"], charges=charges)]
+    return calculator
+
+
+def calculate(molecule: nhc.Molecule) -> list[nhc.Calculation]:
+    result = _calculator(molecule).singlepoint()
+    dipole = result["dipole"] - molecule.charge * molecule.centre_of_mass() / Bohr
+    properties = {"dipole": dipole, "charges": {"mulliken": result["charges"]}}
+    return [nhc.Calculation(molecule, nhc.Level("gfn1"), "tblite", float(result["energy"]), **properties)]

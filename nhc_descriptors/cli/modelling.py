@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 import nhc_descriptors as nhc
-
 from nhc_descriptors.cli.options import CsvFile, Jobs, Level, Using
 from nhc_descriptors.cli.printing import say, show_table, write_table
 

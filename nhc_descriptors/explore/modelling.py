@@ -51,12 +51,38 @@ def model(
     progress: Callable[[str], None] = lambda step: None,
     **settings: Any,
 ) -> ModelResult:
-    """Fit and validate models of a screen. With ``output``, write the tables, ``model.json`` and ``report.html`` there.
+    """Fit and validate models of a screen.
 
-    Tables are files or DataFrames, and ``descriptors`` may be a study folder. ``response`` to ``nd_is_zero`` are as for
-    `read_screen`. ``columns`` and ``ignore`` choose descriptors by name or pattern. ``ligands`` adds SMILES, cores and
-    wingtips. Of ``test``, ``splits`` and ``random_splits``, the first split is held out of the model. ``settings`` are
-    ``min_median``, ``prune``, ``squares``, ``transform``, ``alpha``, ``permutations``, ``folds`` and ``seed``.
+    Args:
+        descriptors: A table, a DataFrame or a study.
+        screen: A table or a DataFrame of measurements, long or wide.
+        output: A folder for the tables, ``model.json`` and ``report.html``.
+        response: The columns to model, where the table does not show it.
+        conditions: The columns that make up a condition, where the table does not show it.
+        sheet: The sheet of a workbook.
+        yields: Whether the response is a yield, where the table does not show it.
+        nd_is_zero: Whether "n.d." means zero. By default it is a gap.
+        columns: The descriptors to use, by name or by a pattern with ``*``.
+        ignore: The descriptors to leave out, likewise.
+        ligands: A table that adds SMILES, cores and wingtips.
+        conformers: A study's ``conformers.csv``, for predictions from single conformers.
+        exclude: Ligands to leave out altogether.
+        test: Ligands to hold out of the model.
+        splits: A table that marks ligands as train, test or excluded. Its first split is held out.
+        random_splits: The number of random splits, of which the first is held out.
+        test_size: The number of test ligands in each random split.
+        jobs: The number of cores to use. The default is all.
+        progress: A function that is told the name of each step.
+        **settings: ``min_median``, ``prune``, ``squares``, ``transform``, ``alpha``, ``permutations``, ``folds`` and
+            ``seed``, as docs/modelling.md explains them.
+
+    Returns:
+        The fitted ``model``, a ``verdict`` in words, and the tables of errors, which are in the response's unit.
+
+    Example:
+        >>> result = nhc.model("descriptors.csv", "yields.csv", permutations=0)
+        >>> result.summary["nested_mae"].loc["recommended"].item() < 25
+        True
     """
     checked = Settings.checked(**settings)
     inputs = read_inputs(

@@ -31,9 +31,23 @@ def similar(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """Each ligand's ``count`` nearest others in the table ``among``, with their distances.
+    """Find each ligand's nearest neighbours in descriptor space.
 
-    ``ligands`` are descriptors, names in that table, or any ligands. New ones are computed in the folder ``study``.
+    Args:
+        ligands: A table of descriptors, names in the table ``among``, or any ligands.
+        among: The table of descriptors, or the study, to look in. The default is the library.
+        count: The number of neighbours for each ligand.
+        study: The folder in which ligands that the library lacks are computed.
+        jobs: The number of cores to use. The default is all.
+        progress: A function that is told the share of the work that is done, the finished ligands and their total.
+
+    Returns:
+        A row for each ``ligand`` and ``rank``, with the ``neighbour`` and its ``distance``, which is taken between
+        z-scores and has no unit.
+
+    Example:
+        >>> nhc.similar("IPr", count=2)["rank"].tolist()
+        [1, 2]
     """
     if count < 1:
         raise InputError(f"the count must be at least 1, not {count}")
@@ -59,7 +73,20 @@ def similar(
 
 
 def diverse(count: int, among: TableSource = LIBRARY, *, keep: str | Iterable[str] = ()) -> pd.DataFrame:
-    """``count`` ligands that stand for all in the table ``among``, including those to ``keep``."""
+    """Choose a set of ligands that stands for a whole table.
+
+    Args:
+        count: The size of the set.
+        among: The table of descriptors, or the study, to choose from. The default is the library.
+        keep: Ligands that must be in the set.
+
+    Returns:
+        A row for each chosen ``ligand``, with its ``smiles`` and the number of ligands that it ``stands_for``.
+
+    Example:
+        >>> "IPr" in nhc.diverse(4, keep="IPr")["ligand"].tolist()
+        True
+    """
     table = read_descriptors(finished_rows(among))
     _check_size(len(table.ligands), table)
     _, values, space = _space_of(table)

@@ -26,10 +26,27 @@ def screen(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row for each candidate, the best first, by its prediction in one ``condition`` or its mean over all.
+    """Rank candidate ligands by what a fitted model predicts for them.
 
-    ``candidates`` are descriptors or ligands. Ligands that the library lacks are computed in the folder ``study``.
-    ``attrs["notes"]`` lists what the user should know.
+    Args:
+        model: A `Model`, its ``model.json`` or its folder.
+        candidates: A table of descriptors, a study, or any ligands. The default is the library.
+        condition: The one condition to rank by. The default is the mean over all.
+        lowest_first: Whether a low response is the good one.
+        using: The model to use: ``recommended``, ``specific`` or ``agnostic``.
+        level: The share of new ligands that the intervals should hold, between 0 and 1.
+        study: The folder in which ligands that the library lacks are computed.
+        jobs: The number of cores to use. The default is all.
+        progress: A function that is told the share of the work that is done, the finished ligands and their total.
+
+    Returns:
+        A row for each candidate, the best first, with its ``prediction`` and the interval from ``lower`` to ``upper``
+        in the response's unit. ``attrs["notes"]`` lists what the user should know.
+
+    Example:
+        >>> fitted = nhc.model("descriptors.csv", "yields.csv", permutations=0).model
+        >>> nhc.screen(fitted, "descriptors.csv")["prediction"].is_monotonic_decreasing
+        True
     """
     model = model if isinstance(model, Model) else Model.load(model)
     wanted = model.conditions if condition is None else [*match([condition], model.conditions, aliases=False).values()]

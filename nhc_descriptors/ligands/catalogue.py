@@ -100,7 +100,16 @@ def part_names(smiles: str) -> tuple[str, str]:
 
 
 def list_ligands() -> "pd.DataFrame":
-    """The catalogue. ``paper`` is the catalyst's number there, and whether its text states that identity."""
+    """List the ligands that are known by name.
+
+    Returns:
+        A row for each, with its ``name``, ``core``, ``wingtip``, ``aliases`` and ``smiles``. ``paper`` is its
+        catalyst's number in the paper, and says whether the paper's text states that identity.
+
+    Example:
+        >>> nhc.list_ligands().set_index("name").loc["IMe", "smiles"]
+        'CN1[C]N(C)C=C1'
+    """
     import pandas as pd
 
     known = [(entry, entry.ligand().smiles) for entry in entries()]

@@ -39,10 +39,23 @@ def enumerate_ligands(
     unsymmetrical: bool = False,
     fragments: PathLike | None = None,
 ) -> "pd.DataFrame":
-    """Each core with each wingtip or, if ``unsymmetrical``, each pair of them: ``name``, ``smiles``, and the parts.
+    """Combine cores with wingtips.
 
-    A part is a name, or a SMILES with ``*`` where it joins. The table ``fragments`` names further ones. Where no cores
-    or no wingtips are given, all of that table's are taken, or else all of the catalogue's.
+    A part is a name, or a SMILES with ``*`` where it joins. Where no cores or no wingtips are given, all of the
+    ``fragments`` table's are taken, or else all of the catalogue's.
+
+    Args:
+        cores: The cores.
+        wingtips: The wingtips.
+        unsymmetrical: Whether each core also gets each pair of different wingtips.
+        fragments: A table of ``name`` and ``smiles`` that names further parts.
+
+    Returns:
+        A row for each ligand, with its ``name``, its ``smiles`` and its parts. It serves as a table of ligands.
+
+    Example:
+        >>> nhc.enumerate_ligands("imidazol", "Me,Mes")["name"].tolist()
+        ['IMe', 'IMes']
     """
     import pandas as pd
 

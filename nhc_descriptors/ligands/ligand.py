@@ -10,7 +10,16 @@ from nhc_descriptors.ligands.carbene import carbene_carbon
 
 @dataclass(frozen=True)
 class Ligand:
-    """A named NHC. ``smiles`` is the free carbene's canonical SMILES, which is its identity."""
+    """An NHC under a name of the user's choice.
+
+    Args:
+        name: Its name in the tables.
+        smiles: Its structure. In a study this is the free carbene's canonical SMILES, which is the ligand's identity.
+
+    Example:
+        >>> nhc.estimate(nhc.Ligand("mine", "Cn1cc[n+](C)c1.[I-]")).index.tolist()
+        ['mine']
+    """
 
     name: str
     smiles: str

@@ -27,9 +27,17 @@ class _AllowsGaps:
 
 
 class CorrelationPruner(_AllowsGaps, SelectorMixin, BaseEstimator):
-    """Keeps a column unless it is constant, often empty, or has an |r| over ``threshold`` with an earlier kept one.
+    """A scikit-learn selector that drops constant, often empty and correlated columns.
 
-    ``stands_for_`` gives each column's representative, or -1 for one that cannot be used.
+    After a fit, ``stands_for_`` gives each column's representative, or -1 for one that cannot be used.
+
+    Args:
+        threshold: A column is dropped if its |r| with an earlier kept one is above this.
+
+    Example:
+        >>> x = np.random.default_rng(0).normal(size=(20, 5))
+        >>> nhc.CorrelationPruner().fit_transform(np.c_[x, 2 * x]).shape
+        (20, 5)
     """
 
     def __init__(self, threshold: float = 0.9) -> None:
@@ -69,10 +77,22 @@ class _Regressor(_AllowsGaps, MultiOutputMixin, RegressorMixin, BaseEstimator):
 
 
 class PairRegressor(_Regressor):
-    """The paper's model: pruning, squares, the transform, the exhaustive search and a tuned ridge.
+    """The paper's model as a scikit-learn regressor: a ridge regression on the best pair of terms.
 
-    ``selection`` is "specific" or "agnostic". For yields, ``full_scale=100`` keeps predictions from 0 to 100.
-    ``terms_`` lists each condition's (column, power) pairs.
+    After a fit, ``terms_`` lists each condition's terms as pairs of a column and a power.
+
+    Args:
+        selection: ``specific`` for a pair for each condition, or ``agnostic`` for one pair for all.
+        prune: Of columns whose |r| is above this, only the first is kept.
+        squares: Whether the columns' squares are terms too.
+        gaussian: Whether the response is transformed towards a normal distribution first.
+        alpha: The ridge's strength during the search.
+        full_scale: 100 keeps predicted yields from 0 to 100.
+
+    Example:
+        >>> x = np.random.default_rng(0).normal(size=(20, 5))
+        >>> sorted(nhc.PairRegressor(gaussian=False).fit(x, x[:, 1] - x[:, 3]).terms_[0])
+        [(1, 1), (3, 1)]
     """
 
     def __init__(
@@ -104,7 +124,18 @@ class PairRegressor(_Regressor):
 
 
 class RecommendedRegressor(_Regressor):
-    """The recommended model. ``feature_importances_`` holds the descriptors' weights, which add up to one."""
+    """The recommended model, a Gaussian process, as a scikit-learn regressor.
+
+    After a fit, ``feature_importances_`` holds the columns' weights, which add up to one.
+
+    Args:
+        full_scale: 100 keeps predicted yields from 0 to 100.
+
+    Example:
+        >>> x = np.random.default_rng(0).normal(size=(20, 5))
+        >>> nhc.RecommendedRegressor().fit(x, x[:, 2]).feature_importances_.argmax().item()
+        2
+    """
 
     def __init__(self, full_scale: float | None = None) -> None:
         self.full_scale = full_scale

@@ -22,7 +22,15 @@ MODELS = ("recommended", "specific", "agnostic")
 
 
 class Model(BaseModel):
-    """The `recommended`, `specific` and `agnostic` models of one screen. Nothing in it comes from a test ligand."""
+    """The `recommended`, `specific` and `agnostic` models of one screen. Nothing in it comes from a test ligand.
+
+    `nhc_descriptors.model` makes one, `save` and `load` keep it as JSON, and `nhc_descriptors.predict` uses it.
+
+    Example:
+        >>> nhc.model("descriptors.csv", "yields.csv", permutations=0).model.save("model.json")
+        >>> nhc.Model.load("model.json").is_yield
+        True
+    """
 
     format_version: int = FORMAT_VERSION
     written_by: str

@@ -36,7 +36,19 @@ class Analysis:
 
 
 def analyse_screen(source: "TableSource | Screen", **reading: Any) -> Analysis:
-    """Analyse a screen's replicates. ``reading`` is as for `read_screen`."""
+    """Give each well of a screen its value, and say how well its replicates agree.
+
+    Args:
+        source: A screen that `read_screen` has read, or anything that it reads.
+        **reading: Options of `read_screen`.
+
+    Returns:
+        The ``wells``, the ``experimental_error`` in the response's unit, and the agreement between runs and methods.
+
+    Example:
+        >>> nhc.analyse_screen(pd.DataFrame({"ligand": ["IPr", "IPr"], "yield": [80, 90]})).experimental_error
+        10.0
+    """
     screen = source if isinstance(source, Screen) else read_screen(source, **reading)
     rows = screen.measurements.copy()
     # Gaps are numbered too, so that a missing first run does not shift the second into its place.

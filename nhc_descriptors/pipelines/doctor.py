@@ -41,7 +41,16 @@ class Finding(NamedTuple):
 
 
 def doctor() -> list[Finding]:
-    """Run a tiny real job with each program and extra that is present."""
+    """Run a tiny real job with each program and extra that is present.
+
+    Returns:
+        A finding for each: its ``name``, its ``state`` (works, untested, missing or broken), its ``version``, what it
+        is ``used_for``, and any ``advice``.
+
+    Example:
+        >>> nhc.doctor()[0].state
+        'works'
+    """
     workers = Workers(None, _SECONDS)
     plugins: list[_Check] = [
         (name, f"plugin: {kind}", partial(_plugin, kind, name)) for kind in get_args(Kind) for name in installed(kind)

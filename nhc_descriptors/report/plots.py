@@ -15,7 +15,18 @@ from nhc_descriptors.study.folder import Study
 
 
 def plot_ligand_space(study: PathLike, colour: str = "free__vbur_sambvca__M2.00__boltz") -> Figure:
-    """The ligands on their first two principal components, coloured by a descriptor."""
+    """Plot a study's ligands on their first two principal components.
+
+    Args:
+        study: A study, its folder, or ``library`` for the shipped one.
+        colour: The descriptor that colours the points.
+
+    Returns:
+        A matplotlib figure.
+
+    Example:
+        >>> nhc.plot_ligand_space("library", "free__homo__boltz").savefig("space.png")
+    """
     table = Study.open(study).descriptors
     if colour not in table.select_dtypes("number"):
         raise InputError(f"{study}: has no descriptor {colour!r} to colour by")
@@ -31,7 +42,20 @@ def plot_ligand_space(study: PathLike, colour: str = "free__vbur_sambvca__M2.00_
 
 
 def plot_steric_map(study: PathLike, ligand: str, species: str = "trans", conformer: int = 1) -> Figure:
-    """The NHC's height around the binding site, in the ``sambvca`` convention. Conformer 1 is the lowest."""
+    """Plot the NHC's height around the binding site, in the ``sambvca`` convention.
+
+    Args:
+        study: A study, its folder, or ``library`` for the shipped one.
+        ligand: The ligand's name.
+        species: The species' name.
+        conformer: The conformer's number, where 1 is the lowest.
+
+    Returns:
+        A matplotlib figure, whose axes and heights are in Å.
+
+    Example:
+        >>> nhc.plot_steric_map("library", "IPr").savefig("map.png")
+    """
     found = _poses(Study.open(study), ligand, species)
     if not 1 <= conformer <= len(found):
         raise InputError(f"{ligand} has the conformers 1 to {len(found)} of {species}, not {conformer}")
@@ -48,7 +72,18 @@ def plot_steric_map(study: PathLike, ligand: str, species: str = "trans", confor
 
 
 def plot_conformer_energies(study: PathLike, ligand: str) -> Figure:
-    """Each species' conformers, above its lowest."""
+    """Plot the energies of each species' conformers above its lowest.
+
+    Args:
+        study: A study, its folder, or ``library`` for the shipped one.
+        ligand: The ligand's name.
+
+    Returns:
+        A matplotlib figure, in kcal/mol at the ranking level.
+
+    Example:
+        >>> nhc.plot_conformer_energies("library", "IPr").savefig("energies.png")
+    """
     opened = Study.open(study)
     counts = opened.status().drop(columns="state")
     species = [name for name in counts.columns if ligand not in counts.index or counts.at[ligand, name]]
@@ -63,7 +98,18 @@ def plot_conformer_energies(study: PathLike, ligand: str) -> Figure:
 
 
 def draw_ligand(ligand: LigandSource) -> str:
-    """The structure as the text of an SVG file."""
+    """Draw a ligand's structure, with the carbene's lone pair at the bottom.
+
+    Args:
+        ligand: One catalogue name, SMILES, structure file or `Ligand`.
+
+    Returns:
+        The text of an SVG file.
+
+    Example:
+        >>> "<svg" in nhc.draw_ligand("IMes")
+        True
+    """
     return drawing(resolve_one(ligand).smiles)
 
 

@@ -49,9 +49,21 @@ _Ligand = tuple[str, str, list[Species]]
 def write_report(
     study: PathLike, output: PathLike | None = None, *, columns: str | Iterable[str] = (), jobs: int | None = None
 ) -> Path:
-    """Write one offline HTML file, by default the study's ``report.html``. ``columns`` adds to its table.
+    """Write one offline web page of a study's structures, conformers and steric maps.
 
-    A file that ``output`` names is replaced. The default one is replaced only if it is a report, as it was written.
+    Args:
+        study: A study, its folder, or ``library`` for the shipped one.
+        output: The HTML file, which is replaced. The default is the study's ``report.html``, which is replaced only if
+            it is a report as it was written.
+        columns: Further descriptors for the page's table.
+        jobs: The number of cores to use. The default is all.
+
+    Returns:
+        The file's path.
+
+    Example:
+        >>> nhc.write_report("my_study").name
+        'report.html'
     """
     opened = Study.open(study)
     manifest = opened.manifest()

@@ -47,11 +47,27 @@ def measure_sterics(
     axis: AtomName | None = None,
     atom_radii: Mapping[str, float] | None = None,
 ) -> list[StericRecord]:
-    """The buried volume around atom ``center`` for each frame of a file or of ASE atoms.
+    """Measure the buried volume around one atom of any molecule, and Sterimol along one of its bonds.
 
     Atoms are counted from 1 as the file lists them, or named by their element or their label in a CIF. Of a crystal,
-    the whole molecule that holds the centre is measured. With ``axis``, Sterimol along ``center`` to that atom is
-    added, always with DBSTEP's radii. ``atom_radii`` adds to or replaces the unscaled Bondi radii.
+    the whole molecule that holds the centre is measured.
+
+    Args:
+        structure: A structure file, ASE atoms, or a list of them.
+        center: The atom at the sphere's centre.
+        exclude: Atoms that do not count.
+        radius: The sphere's radius in Å.
+        convention: ``dbstep`` (Luchini and Paton) or ``sambvca`` (Falivene et al., Organometallics 2016, 35, 2286).
+        axis: The atom that Sterimol's axis points to. It is always measured with DBSTEP's radii.
+        atom_radii: Radii in Å by element, which add to or replace the unscaled Bondi radii.
+
+    Returns:
+        A dictionary for each frame, with ``vbur`` in % and any Sterimol lengths in Å.
+
+    Example:
+        >>> carbon = ase.Atoms("C")
+        >>> round(nhc.measure_sterics(carbon, "C", radius=3.4)[0]["vbur"], 1)
+        12.5
     """
     rules = CONVENTIONS.get(convention.lower())
     if rules is None:

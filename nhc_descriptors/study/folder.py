@@ -46,7 +46,16 @@ _TEXT_COLUMNS = ("ligand", "meta__smiles", "meta__core", "meta__wingtip", "meta_
 
 @dataclass(frozen=True)
 class Study:
-    """A study folder. Its tables are read when asked for."""
+    """A study folder. Its tables are read when they are asked for, and `columns` gives the unit of each descriptor.
+
+    Args:
+        path: The folder. `open` also checks that it is a study.
+
+    Example:
+        >>> study = nhc.Study.open("library")
+        >>> study.status().loc["IMe", "state"], len(study.ensemble("IMe", "free")[0])
+        ('done', 15)
+    """
 
     path: Path
 

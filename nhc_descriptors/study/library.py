@@ -14,9 +14,18 @@ from nhc_descriptors.study.folder import Study
 
 
 def library(output: PathLike | None = None, *, geometries: PathLike | None = None) -> Study:
-    """Known NHCs' descriptors and conformers, which read like any study's.
+    """Open the shipped library: known NHCs' descriptors and conformers, which read like any study's.
 
-    ``output`` is a CSV file for the descriptors, and ``geometries`` a new folder for the conformers and all tables.
+    Args:
+        output: A CSV file to write the descriptors to.
+        geometries: A new folder to write the conformers and all the tables to.
+
+    Returns:
+        The library as a study.
+
+    Example:
+        >>> nhc.library().columns.loc["free__homo__boltz", "unit"]
+        'eV'
     """
     if output is not None and Path(output).suffix.lower() != ".csv":
         raise InputError(f"{output}: the table is written as CSV, so end its name with .csv")

@@ -55,10 +55,24 @@ def read_screen(
     yields: bool | None = None,
     nd_is_zero: bool = False,
 ) -> Screen:
-    """Read a CSV file, workbook or DataFrame. A name that means one of ``ligands`` takes that spelling.
+    """Read a screen, long or wide, into one row for each measurement.
 
-    ``response`` and ``conditions`` name columns, and ``yields`` says whether the response is a yield, where the
-    table does not show it. "n.d." is a gap unless ``nd_is_zero``.
+    Args:
+        source: A CSV file, a workbook or a DataFrame.
+        ligands: Known names. A name in the table that means one of them takes that spelling.
+        response: The columns to model, where the table does not show it.
+        conditions: The columns that make up a condition, where the table does not show it.
+        sheet: The sheet of a workbook.
+        yields: Whether the response is a yield, where the table does not show it.
+        nd_is_zero: Whether "n.d." means zero. By default it is a gap.
+
+    Returns:
+        The screen, whose ``measurements`` are in the table's own unit. Its ``notes`` say how the table was understood.
+
+    Example:
+        >>> table = pd.DataFrame({"ligand": ["IPr", "IMes"], "yield": ["92%", "<4"]})
+        >>> nhc.read_screen(table).measurements["value"].tolist()
+        [92.0, 2.0]
     """
     response, conditions = ([names] if isinstance(names, str) else names for names in (response, conditions))
     table = with_titles(with_one_header(read_table(source, _HEADINGS, "the screen", sheet)), ligands)

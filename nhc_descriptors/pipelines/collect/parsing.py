@@ -37,10 +37,29 @@ def parse(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Study:
-    """Make a study in ``output`` of all the outputs below ``folders``. ``ligands`` gives names to their structures.
+    """Make a study of all the outputs below some folders.
 
-    An existing study keeps its folders and choices, and reads only the files that have changed. A ligand whose
-    outputs are gone is listed as failed, and the tables that hold its row are kept in ``earlier``.
+    An existing study keeps its folders and choices, and reads only the files that have changed. A ligand whose outputs
+    are gone is listed as failed, and the tables that hold its row are kept in ``earlier``.
+
+    Args:
+        folders: Folders of TURBOMOLE, COSMOtherm, Gaussian, ORCA, xtb or CREST output, in any layout.
+        output: The study's folder.
+        ligands: A table or list of ligands, which gives names to the structures that are found.
+        level: The name of the main level. By default the best one that most species have is chosen.
+        ranking_level: The name of the level that ranks conformers. The default is the main one in the gas phase.
+        ibo: The levels that get IBO charges: ``main``, which is the default, ``all`` or ``none``.
+        workflow: A shipped workflow's name or a TOML file. The default is ``xtb``.
+        settings: Changes to the workflow, such as ``{"search.effort": 2}``.
+        jobs: The number of cores to use. The default is all.
+        progress: A function that is told the share of the work that is done, the finished ligands and their total.
+
+    Returns:
+        The study, whose ``descriptors`` has a row for each ligand. Its ``columns`` gives their units.
+
+    Example:
+        >>> nhc.parse("my_dft_folders", "dft").descriptors.index.tolist()
+        ['IMe']
     """
     study = Study(Path(output).absolute())
     given_folders = as_list(folders)

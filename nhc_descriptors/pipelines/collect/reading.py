@@ -35,7 +35,22 @@ class Outputs(NamedTuple):
 
 
 def read(paths: PathLike | Iterable[PathLike], *, ibo: bool = True, jobs: int | None = None) -> Outputs:
-    """Read output files, or all below folders. With ``ibo``, TURBOMOLE's orbital files give IBO charges."""
+    """Read any molecule's output files as plain records.
+
+    Args:
+        paths: Output files, or folders of them.
+        ibo: Whether TURBOMOLE's orbital files give IBO charges.
+        jobs: The number of cores to use. The default is all.
+
+    Returns:
+        The ``records``, one dictionary for each calculation, and the path and cause of each output that was
+        ``refused``. Positions are in Å, shieldings in ppm, frequencies in 1/cm, and the rest in atomic units unless the
+        key says otherwise.
+
+    Example:
+        >>> [record["program"] for record in nhc.read("my_dft_folders").records]
+        ['TURBOMOLE', 'TURBOMOLE']
+    """
     given = [*map(Path, as_list(paths))]
     sources = find_sources(given)
     parts = _in_workers(sources, ibo, jobs) if len(sources) > _BATCH and jobs != 1 else [_read_all(sources, ibo)]

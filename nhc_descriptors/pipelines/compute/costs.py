@@ -33,9 +33,20 @@ class Cost(NamedTuple):
 def estimate(
     ligands: LigandSources, *, workflow: PathLike | Workflow | None = None, settings: Mapping[str, object] | None = None
 ) -> "pd.DataFrame":
-    """Each ligand's cost from scratch, and the scratch space of its largest job. Outside programs are not counted.
+    """Say what a run would cost from scratch, without starting it. Outside programs are not counted.
 
-    An input that is refused stops no other. The table's ``attrs["failures"]`` lists each with its cause.
+    Args:
+        ligands: Catalogue names, SMILES, structure files, tables or `Ligand` objects.
+        workflow: A shipped workflow's name or a TOML file. The default is ``xtb``.
+        settings: Changes to the workflow, such as ``{"search.effort": 2}``.
+
+    Returns:
+        A row for each ligand, with the least and the most core-hours and the scratch space of its largest job in GB.
+        ``attrs["failures"]`` lists the inputs that were refused, which stop no other.
+
+    Example:
+        >>> nhc.estimate(["IMe", "IPr"])["most_core_hours"].idxmax()
+        'IPr'
     """
     import pandas as pd
 

@@ -40,9 +40,23 @@ def build(
     settings: Mapping[str, object] | None = None,
     jobs: int | None = None,
 ) -> Built:
-    """Build every species of each ligand and, with ``output``, write ``output/<name>/<species>.xyz``.
+    """Build every species of each ligand, relaxed with GFN-FF alone.
 
-    A file there that the user has changed or put there is left as it is, and is listed among the failures.
+    Args:
+        ligands: Catalogue names, SMILES, structure files, tables or `Ligand` objects.
+        output: A folder, in which each structure is written as ``<name>/<species>.xyz``. A file there that the user has
+            changed is left as it is, and is listed among the failures.
+        workflow: A shipped workflow's name or a TOML file. The default is ``xtb``.
+        settings: Changes to the workflow, such as ``{"search.effort": 2}``.
+        jobs: The number of cores to use. The default is all.
+
+    Returns:
+        The ``structures`` as ASE atoms in Å, by ligand name and species, and the ``failures``.
+
+    Example:
+        >>> built = nhc.build("IMe", settings={"paper_species": "trans"})
+        >>> built.structures["IMe"]["trans"].get_chemical_formula()
+        'C7H14Cl2N2PdS'
     """
     sources = as_list(ligands)
     found, refusals = resolve_some(sources)
@@ -86,9 +100,21 @@ def search_conformers(
     workflow: PathLike | Workflow | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> list[Atoms]:
-    """One species' GFN-FF conformers, lowest first, each with ``info["energy_hartree"]``.
+    """Search one species' conformers with GFN-FF, without optimising them further.
 
-    With ``output``, they are also written there in CREST's layout.
+    Args:
+        ligand: One catalogue name, SMILES, structure file or `Ligand`.
+        species: The species' name.
+        output: An XYZ file to write the conformers to, in CREST's layout.
+        workflow: A shipped workflow's name or a TOML file. The default is ``xtb``.
+        settings: Changes to the workflow, such as ``{"search.effort": 2}``.
+
+    Returns:
+        The conformers as ASE atoms in Å, the lowest first. Each has its energy in ``info["energy_hartree"]``.
+
+    Example:
+        >>> len(nhc.search_conformers("IMe", "free"))
+        1
     """
     found, chosen = resolve_one(ligand), load_workflow(workflow, settings)
     wanted, method = chosen.chemistry.named(species), Method.of(chosen)

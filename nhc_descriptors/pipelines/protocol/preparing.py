@@ -45,11 +45,25 @@ def prepare(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Prepared:
-    """Write TURBOMOLE and COSMOtherm jobs for the study's conformers, in ``output`` or in its own ``jobs`` folder.
+    """Write TURBOMOLE and COSMOtherm jobs for a study's conformers.
 
-    A study that xTB has ranked also gives those that it left out and DFT may keep. The settings are those of
-    the study if it has any for these programs, and else the paper's. ``template`` replaces that of the Slurm array
-    script.
+    A study that xTB has ranked also gives the conformers that it left out and DFT may keep.
+
+    Args:
+        study: A study, its folder, or ``library`` for the shipped one.
+        output: The folder to write to. The default is the study's ``jobs``.
+        workflow: A workflow with settings for these programs. The default is the study's own, or else ``paper``.
+        settings: Changes to that workflow, such as ``{"turbomole.basis": "def2-TZVPP"}``.
+        template: A file that replaces the template of the Slurm array script.
+        jobs: The number of cores to use. The default is all.
+        progress: A function that is told the share of the work that is done, the finished ligands and their total.
+
+    Returns:
+        The ``script`` that runs the jobs, the folders of the ``conformers`` beside it, and the ``failures``.
+
+    Example:
+        >>> nhc.prepare("my_study").script.name
+        'run.sh'
     """
     opened = Study.open(library_or(study).absolute())
     manifest = opened.manifest()
