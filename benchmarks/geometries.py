@@ -33,6 +33,7 @@ from reference_data import MINIMA, ligands, points
 import nhc_descriptors as nhc
 from nhc_descriptors.core.bonds import all_bonds
 from nhc_descriptors.core.geometry import Geometry, Molecule
+from nhc_descriptors.core.vectors import local_frame
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.execution.store import Store
@@ -78,9 +79,10 @@ def metal_errors(level: str) -> Iterator[tuple[str, float]]:
 
 
 def volume(geometry: Geometry, carbene: int, metal: int, ligand: list[int]) -> float:
-    """SambVca's volume of the NHC alone, centred 2.00 Å from the carbene carbon towards the metal."""
+    """SambVca's volume of the NHC alone. As in the reference, it is centred 2.00 Å from C2 on the N-C-N bisector."""
     x = geometry.positions
-    centre = x[carbene] + 2.0 * (x[metal] - x[carbene]) / np.linalg.norm(x[metal] - x[carbene])
+    first, second = sorted(ligand, key=lambda atom: np.linalg.norm(x[atom] - x[carbene]))[1:3]
+    centre = x[carbene] + 2.0 * local_frame(x[first], x[carbene], x[second])[2]
     return float(buried_octants(x[ligand] - centre, SAMBVCA.radii(geometry.numbers[ligand]), [3.5]).sum()) / 8
 
 

@@ -14,8 +14,8 @@ from nhc_descriptors.engines.correction import Terms
 from nhc_descriptors.optimisation.internals import Skeleton
 
 #: How large each kind of term is expected to be, in kcal/mol. The ridge pulls it to zero on this scale.
-SCALES = {"bond": 30.0, "angle": 20.0, "straight": 20.0, "torsion": 2.0, "close": 20.0, "touching": 1.0, "wide": 0.5}
-SOFTEST = 4e-3  # hartree/bohr²; without it, the DFT grid's noise along the softest motions would rule the fit
+SCALES = {"bond": 30.0, "angle": 20.0, "straight": 20.0, "torsion": 2.0, "close": 20.0, "touching": 0.5, "wide": 0.25}
+SOFTEST = 1e-3  # hartree/bohr²; without it, the DFT grid's noise along the softest motions would rule the fit
 _FOLDS = 8
 _HEADER = """\
 # {title}
@@ -24,7 +24,8 @@ _HEADER = """\
 #   angle, straight  the angle's cosine, so a positive one opens the angle
 #   torsion          the cosine of twice the torsion between flat atoms, and else of three times it
 #   close, touching and wide: a smooth step that falls from 1 to 0 with the distance, so a positive one repels
-# A digit after an element counts its neighbours, and (M) marks an atom on a metal.
+# A digit after an element counts its neighbours, (M) marks an atom on a metal, and X is a halogen. Terms add up, so a
+# bond or an angle has one for its elements and others for its finer types.
 """
 
 

@@ -28,7 +28,7 @@ CORRECTED = CORRECTED_GFN1.level.name
 #: The paper ranks conformers in def2-TZVP. It takes bond lengths and angles from def2-SVP, and so do we.
 RANKING_TERMS = ("torsion", "close", "touching", "wide")
 #: How much energies count against forces, as chosen by cross-validation among the fitted ligands.
-ENERGY_WEIGHT = 2.0
+ENERGY_WEIGHT = 1.0
 
 
 def level_strengths() -> dict[str, float]:

@@ -1,8 +1,9 @@
 """Adds TPSS-D3 calculations on conformers of the default level to ``reference``.
 
-Usage: reference_dft.py fit|basis|test|minima [LIGAND ...]
+Usage: reference_dft.py fit|relax|basis|test|minima [LIGAND ...]
 
 - fit: def2-SVP energies and gradients, for the ligands that are fitted to.
+- relax: the same at the def2-SVP minimum of the lowest trans conformer, which teaches the softest motions.
 - basis: def2-TZVP energies and gradients, for the two most unlike trans and free geometries among those.
 - test: def2-TZVP energies, for the ligands that are set aside.
 - minima: def2-SVP optimisations of some complexes of those ligands.
@@ -54,6 +55,7 @@ OPTIMISED = {
     "ItBu": ("pdcl2",),
     "IMes": ("trans",),
 }
+OPTIMISER = Pyscf(dft_level("tpss-d3", "def2-SVP"))
 WINDOW = 6.0  # kcal/mol
 
 
@@ -109,6 +111,14 @@ def add_fit(ligand: str, smiles: str) -> None:
             single_point("fit", "def2-SVP", ligand, species, geometry, engine.level.name)
 
 
+def add_relaxed(ligand: str, _: str) -> None:
+    own = [each for each in points("fit") if (each.ligand, each.species) == (ligand, "trans")]
+    if not any(each.made_by == OPTIMISER.level.name for each in own):
+        start = min(own, key=lambda each: each.energy).structure
+        found = OPTIMISER.optimise(start.molecule, start.bonds).geometry
+        single_point("fit", "def2-SVP", ligand, "trans", found.moved_to(found.positions.round(4)), OPTIMISER.level.name)
+
+
 def add_basis(ligand: str, _: str) -> None:
     for species in ("trans", "free"):
         own = [each for each in points("fit") if (each.ligand, each.species) == (ligand, species)]
@@ -130,14 +140,16 @@ def add_minima(ligand: str, smiles: str) -> None:
     if missing := [species for species in OPTIMISED.get(ligand, ()) if species not in known]:
         for species, start in conformers(smiles, dict.fromkeys(missing, 1)):
             structure = as_species(start, SPECIES[species])
-            found = Pyscf(dft_level("tpss-d3", "def2-SVP")).optimise(structure.molecule, structure.bonds)
+            found = OPTIMISER.optimise(structure.molecule, structure.bonds)
             add(MINIMA, ligand, species, found.geometry, found.energy, CORRECTED_GFN1.level.name)
 
 
 if __name__ == "__main__":
     task, *names = sys.argv[1:]
-    structures = ligands("fit" if task in ("fit", "basis") else "test")
+    structures = ligands("fit" if task in ("fit", "relax", "basis") else "test")
     for name in names or structures:
         lock = FileLock(Path(tempfile.gettempdir(), f"nhc-reference-{task}-{name}.lock"), timeout=0)
         with suppress(Timeout), lock:
-            {"fit": add_fit, "basis": add_basis, "test": add_test, "minima": add_minima}[task](name, structures[name])
+            {"fit": add_fit, "relax": add_relaxed, "basis": add_basis, "test": add_test, "minima": add_minima}[task](
+                name, structures[name]
+            )

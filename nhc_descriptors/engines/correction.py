@@ -9,7 +9,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from ase.data import chemical_symbols, covalent_radii
@@ -86,6 +86,18 @@ def _bonded(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> Iterator
     types = [
         f"{e}{len(n)}" if e in ("C", "N", "O", "S", "Pd") else e for e, n in zip(elements, neighbours, strict=True)
     ]
+    inner = [(a, b) for a, b in bonds.tolist() if min(len(neighbours[a]), len(neighbours[b])) > 1]
+    rings = {frozenset(bond): size for bond in inner if (size := ring_size(neighbours, *bond))}
+    # The finer types also tell the carbene carbon from other carbons, and the atoms of a ring from those outside.
+    fine = ["carbene" if _is_carbene(numbers, neighbours, atom) else kind for atom, kind in enumerate(types)]
+
+    def finely(*atoms: int) -> str:
+        sizes = [rings.get(frozenset(bond), 0) for bond in pairwise(atoms)]
+        place = (
+            "outside rings" if not any(sizes) else "at a ring" if not all(sizes) else f"in a ring of {min(*sizes, 7)}"
+        )
+        return f"{_joined(*(fine[atom] for atom in atoms))} {place}"
+
     corners = np.array([(a, c, b) for c, around in enumerate(neighbours) for a, b in combinations(around, 2)], int)
     arms = positions[corners.reshape(-1, 3)[:, ::2]] - positions[corners.reshape(-1, 3)[:, 1:2]]
     cosines = np.prod(arms / np.linalg.norm(arms, axis=2, keepdims=True), axis=1).sum(axis=1)
@@ -96,9 +108,11 @@ def _bonded(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> Iterator
             straight |= {(a, centre, b), (b, centre, a)}
         kind = "straight" if (a, centre, b) in straight else "angle"
         yield f"{kind} {_joined(elements[a], types[centre], elements[b])}", ANGLE, (a, centre, b), 1.0, 0.0
+        if min(numbers[a], numbers[b]) > 1:
+            yield f"{kind} {finely(a, centre, b)}", ANGLE, (a, centre, b), 1.0, 0.0
     for a, b in bonds.tolist():
         length = (covalent_radii[numbers[a]] + covalent_radii[numbers[b]]) / BOHR
-        for name in dict.fromkeys([_joined(elements[a], elements[b]), _joined(types[a], types[b])]):
+        for name in dict.fromkeys([_joined(elements[a], elements[b]), _joined(types[a], types[b]), finely(a, b)]):
             yield f"bond {name}", DISTANCE, (a, b), length, 0.0
         for metal, donor in ((a, b), (b, a)):
             for other in neighbours[metal]:
@@ -112,13 +126,17 @@ def _bonded(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> Iterator
                     )
         if min(len(neighbours[a]), len(neighbours[b])) > 1:
             is_flat = all(IS_METAL[numbers[end]] or len(neighbours[end]) < 4 for end in (a, b))
-            name = (
-                f"torsion {_joined(types[a], types[b])}{' in a ring' * bool(is_flat and ring_size(neighbours, a, b))}"
-            )
+            name = f"torsion {_joined(types[a], types[b])}{' in a ring' * (is_flat and frozenset((a, b)) in rings)}"
             for first in neighbours[a]:
                 for last in neighbours[b]:
                     if len({first, a, b, last}) == 4 and not straight & {(first, a, b), (a, b, last)}:
                         yield name, TORSION, (first, a, b, last), 2.0 if is_flat else 3.0, 0.0
+
+
+def _is_carbene(numbers: list[int], neighbours: Neighbours, atom: int) -> bool:
+    """Return whether it is a ring carbon with two neighbours beside any metal."""
+    around = [other for other in neighbours[atom] if not IS_METAL[numbers[other]]]
+    return numbers[atom] == 6 and len(around) == 2 and bool(ring_size(neighbours, atom, around[0]))
 
 
 def _contacts(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> tuple[list[str], Ints, Ints, Floats]:
@@ -128,19 +146,31 @@ def _contacts(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> tuple[
     def group(atom: int) -> str:
         symbol, around = chemical_symbols[numbers[atom]], neighbours[atom]
         if symbol == "C":
-            is_carbene = len(around) == 2 and ring_size(neighbours, atom, around[0])
+            is_carbene = len(around) == 2 and _is_carbene(numbers, neighbours, atom)
             return "carbene" if is_carbene else "Csp3" if len(around) == 4 else "Csp2"
-        if symbol in ("S", "Cl") and any(IS_METAL[numbers[other]] for other in around):
-            return f"{symbol}(M)"
-        if symbol == "H" and numbers[around[0]] in (7, 8):
+        if symbol in ("S", "Cl", "Br", "I") and any(IS_METAL[numbers[other]] for other in around):
+            return "S(M)" if symbol == "S" else "X(M)"
+        if symbol == "H" and around and numbers[around[0]] in (7, 8):
             return "H(NO)"
         return _GROUPS.get(symbol, symbol)
 
-    groups, of_atom = np.unique([*map(group, range(len(numbers)))], return_inverse=True)
+    def kind_of_hydrogen(atom: int) -> str:
+        """GFN1-xTB's error towards a metal depends on how polar the C-H bond is."""
+        around = [numbers[other] for carbon in neighbours[atom][:1] for other in neighbours[carbon]]
+        if len(around) < 4:
+            return "H(Csp2)"
+        return "H(CX)" if set(around) - {1, 6} else "H(CH3)" if around.count(1) == 3 else "H(chain)"
+
+    labels = [*map(group, range(len(numbers)))]
+    finer = [kind_of_hydrogen(atom) if label == "H" else label for atom, label in enumerate(labels)]
+    groups, of_atom = np.unique(labels + finer, return_inverse=True)
     radii = np.array([_RADII.get(number, np.nan) for number in numbers])
     pairs = distant_pairs(len(numbers), bonds, 2)
     pairs = pairs[np.isfinite(radii[pairs].sum(axis=1))]
-    codes, which = np.unique(np.sort(of_atom[pairs], axis=1) @ [len(groups), 1], return_inverse=True)
+    # A metal and a hydrogen on carbon have a second term, for that kind of hydrogen.
+    again = pairs[IS_METAL[geometry.numbers[pairs]].any(axis=1) & (np.array(labels)[pairs] == "H").any(axis=1)]
+    kinds, pairs = of_atom[np.vstack([pairs, again + len(numbers)])], np.vstack([pairs, again])
+    codes, which = np.unique(np.sort(kinds, axis=1) @ [len(groups), 1], return_inverse=True)
     names = [f"{step} {groups[code // len(groups)]}-{groups[code % len(groups)]}" for step in _STEPS for code in codes]
     touching = radii[pairs].sum(axis=1)
     shapes = [np.c_[touching + middle, np.full(len(pairs), width)] / BOHR for middle, width in _STEPS.values()]

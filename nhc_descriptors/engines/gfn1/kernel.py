@@ -1,6 +1,7 @@
 """The whole GFN1-xTB energy of one molecule, as a function of its geometry."""
 
 import numpy as np
+from ase.data import covalent_radii
 from dftd3.interface import DispersionModel, RationalDampingParam
 
 from nhc_descriptors.core.arrays import Floats, Ints
@@ -52,7 +53,8 @@ class Kernel:
         for halogen in np.flatnonzero(self._halogen):
             arms = x - x[halogen]
             lengths = np.linalg.norm(arms, axis=1)
-            holder = np.argsort(lengths)[1]
+            # tblite takes the nearest atom, so its energy jumps where a hydrogen comes closer than an iodide's metal.
+            holder = np.argsort(lengths / (covalent_radii[self._numbers] + covalent_radii[self._numbers[halogen]]))[1]
             for acceptor in np.flatnonzero(np.isin(self._numbers, _ACCEPTORS) & (lengths < _HALOGEN_REACH)):
                 ends = [acceptor, holder]
                 units, r = arms[ends] / lengths[ends, None], lengths[acceptor]
