@@ -33,8 +33,8 @@ from reference_data import MINIMA, ligands, points
 import nhc_descriptors as nhc
 from nhc_descriptors.core.bonds import all_bonds
 from nhc_descriptors.core.geometry import Geometry, Molecule
-from nhc_descriptors.core.vectors import local_frame
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
+from nhc_descriptors.core.vectors import local_frame
 from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.execution.store import Store
 from nhc_descriptors.execution.workers import Workers, in_turns

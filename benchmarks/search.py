@@ -20,6 +20,8 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.structure_files import read_ensemble
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.corrected import CORRECTED_GFN1
+from nhc_descriptors.engines.correction import fitted_strengths
+from nhc_descriptors.engines.force_field import SEARCH_CORRECTION
 from nhc_descriptors.structures.building import build_structure, force_field
 from nhc_descriptors.structures.perception import as_species
 from nhc_descriptors.structures.species import shipped_species
@@ -44,7 +46,7 @@ def lowest(conformers):
 
 def coverage(smiles, ours, theirs):
     """CREST's conformers are relaxed on our surface first, since its restraint differs."""
-    field = force_field(build_structure(smiles, TRANS, 0), is_corrected=True)
+    field = force_field(build_structure(smiles, TRANS, 0), fitted_strengths(SEARCH_CORRECTION))
     relaxed = [(each.geometry, *field.relax(each.geometry.positions)) for each in theirs]
     theirs = low_and_distinct([Conformer(geometry.moved_to(x), energy) for geometry, x, energy in relaxed], TRANS, 100)
     found = []

@@ -15,6 +15,8 @@ from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import CalculationError, StructureError
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
+from nhc_descriptors.engines.correction import fitted_strengths
+from nhc_descriptors.engines.force_field import SEARCH_CORRECTION
 from nhc_descriptors.ligands.carbene import thione
 from nhc_descriptors.structures.building import build_structure, force_field
 from nhc_descriptors.structures.checks import checked
@@ -73,7 +75,8 @@ class _Hopper:
         is_corrected: bool,
     ) -> None:
         self._start, self._moves, self._window, self._rng = start, moves, window, rng
-        self._field, self._shapes_of, self._overlap = force_field(start, is_corrected), Shapes(start), Overlap(start)
+        self._field = force_field(start, fitted_strengths(SEARCH_CORRECTION) if is_corrected else {})
+        self._shapes_of, self._overlap = Shapes(start), Overlap(start)
         positions, energy = self._field.relax(start.geometry.positions)
         self.found = [Conformer(start.geometry.moved_to(positions), energy)]
         self._shapes, self._visits = [self._shapes_of.of(positions)], [0]

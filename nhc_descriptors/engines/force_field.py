@@ -1,6 +1,6 @@
 """GFN-FF in process, on a bond graph that is given, never guessed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.core.vectors import superposed
-from nhc_descriptors.engines.correction import Terms, fitted_strengths
+from nhc_descriptors.engines.correction import Terms
 from nhc_descriptors.optimisation.descent import Point, descend
 from nhc_descriptors.optimisation.internals import Internals, Skeleton
 
@@ -31,16 +31,17 @@ class Restraint:
 
 
 class ForceField:
-    """GFN-FF for one molecule. Energies of different instances do not compare: the set-up sees the geometry."""
+    """GFN-FF for one molecule. Energies of different instances do not compare: the set-up sees the geometry.
+
+    ``strengths`` adds terms of the fitted correction's kinds, by name and in kcal/mol.
+    """
 
     def __init__(
-        self, molecule: Molecule, bonds: Ints, restraint: Restraint | None = None, is_corrected: bool = False
+        self, molecule: Molecule, bonds: Ints, restraint: Restraint | None = None, strengths: Mapping[str, float] = {}
     ) -> None:
         self._numbers = molecule.numbers.astype(np.int32)
         self._restraint = restraint
-        self._correction = (
-            Terms(molecule, bonds).weighted(fitted_strengths(SEARCH_CORRECTION)) if is_corrected else None
-        )
+        self._correction = Terms(molecule, bonds).weighted(strengths) if strengths else None
         self._skeleton = Skeleton(molecule.numbers, bonds, molecule.positions / BOHR)
         try:
             self._calculator = GFNFFCalculator(

@@ -1,6 +1,6 @@
 """Building a species: embed the ligand, set the template's fragment on it, relax, and check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -43,7 +43,7 @@ def build_structure(smiles: str, species: Species, seed: int, builder: str = "bu
     return min(sound, key=lambda structure: field.energy(structure.geometry.positions))
 
 
-def force_field(structure: Structure, is_corrected: bool = False) -> ForceField:
+def force_field(structure: Structure, strengths: Mapping[str, float] = {}) -> ForceField:
     """GFN-FF, restrained where it fails: it bends square-planar palladium, and opens a free carbene's angle."""
     species, restraint = structure.species, None
     if species.metal:
@@ -56,7 +56,7 @@ def force_field(structure: Structure, is_corrected: bool = False) -> ForceField:
         first, second = structure.geometry.distances()[c2, [n1, n3]]
         shape = np.array([[first, 0, 0], [0, 0, 0], [second * np.cos(opening), second * np.sin(opening), 0]])
         restraint = Restraint(np.array([n1, c2, n3]), shape, _CARBENE_RESTRAINT)
-    return ForceField(structure.molecule, structure.bonds, restraint, is_corrected)
+    return ForceField(structure.molecule, structure.bonds, restraint, strengths)
 
 
 def _embeddings(smiles: str, seed: int) -> Iterator[Chem.Mol]:

@@ -6,6 +6,8 @@ a program repeats only the jobs that ran it.
 
 from pathlib import Path
 
+from nhc_descriptors.conformers.metal_turns import metal_turns
+from nhc_descriptors.conformers.opening import opened
 from nhc_descriptors.conformers.outside import SearchResult, crest_search
 from nhc_descriptors.conformers.search import search
 from nhc_descriptors.conformers.selection import candidates, low_and_distinct
@@ -52,6 +54,12 @@ def own_starts(text: str, species: Species, window: float, count: int) -> list[G
     if len(conformers) > count:
         conformers = candidates(low_and_distinct(conformers, species, window), species, count)
     return [conformer.geometry for conformer in conformers]
+
+
+@needs("gfnff", revision=1)
+def further_starts(conformers: list[Conformer], species: Species, parents: int) -> list[Geometry]:
+    """Return the lowest conformers turned about their bonds to the metal, and with their wingtips opened."""
+    return metal_turns(conformers, species, parents) + opened(conformers, species, parents)
 
 
 @needs(revision=1)

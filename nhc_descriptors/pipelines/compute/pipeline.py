@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nhc_descriptors.conformers.metal_turns import metal_turns
 from nhc_descriptors.conformers.outside import SearchResult
 from nhc_descriptors.conformers.selection import low_and_distinct, representatives
 from nhc_descriptors.core.conformer import Conformer
@@ -44,6 +43,7 @@ class _Stage(NamedTuple):
 
 
 _SEARCH = _Stage("search", 0.24, is_numbered=False)
+_FURTHER_STARTS = _Stage("refinement", 0.0, is_numbered=False)
 _OPTIMISATION, _REFINEMENT = _Stage("optimisation", 0.5), _Stage("refinement", 0.2)
 _FINAL_OPTIMISATION, _PROPERTIES = _Stage("DFT optimisation", 0.0), _Stage("properties", 0.28, 1.0)
 
@@ -116,9 +116,10 @@ class Pipeline:
             return known
         starts, window = await self._starts(species), settings.window + self._method.margin
         conformers = low_and_distinct(await self._optimised(species, _OPTIMISATION, starts, engines), species, window)
-        if not species.starts_from:
-            turns = metal_turns(conformers, species, settings.refined)
-            conformers += await self._optimised(species, _REFINEMENT, turns, engines)
+        if conformers and settings.refined and not species.starts_from:
+            work = [self._store.result(jobs.further_starts, conformers, species, settings.refined)]
+            further = [start for found in await self._each(species, _FURTHER_STARTS, work) for start in found]
+            conformers += await self._optimised(species, _REFINEMENT, further, engines)
             conformers = low_and_distinct(conformers, species, window)
         if not conformers:
             cause = "every start was rejected or failed" if starts else "no structure to start from"
