@@ -39,6 +39,7 @@ class Sample:
     values: Floats
     forces: Floats
     slopes: Floats
+    weight: float = 1.0
 
 
 def sample(point: Point, energy: float, gradient: Floats) -> Sample:
@@ -66,17 +67,18 @@ def fitted(samples: Sequence[Sample], energy_weight: float) -> dict[str, float]:
     table = np.zeros((len(samples), len(names) + 1))
     for row, each in zip(table, samples, strict=True):
         own = [place[name] for name in each.names]
-        weight = 1 / max(1.0, each.forces @ each.forces / (0.25 * len(each.point.geometry)))
+        weight = each.weight / max(1.0, each.forces @ each.forces / (0.25 * len(each.point.geometry)))
         normal[np.ix_(own, own)] += weight * each.slopes @ each.slopes.T
         right[own] += weight * each.slopes @ each.forces
         row[own], row[-1] = each.values, each.energy
-    weights, groups = np.ones(len(samples)), ensembles([each.point for each in samples])
+    weights = stated = np.array([each.weight for each in samples])
+    groups = ensembles([each.point for each in samples])
     for _ in range(6):
         for group in groups:
             table[group] -= np.average(table[group], axis=0, weights=weights[group])
         weighted = energy_weight * weights * table[:, :-1].T
         strengths = np.linalg.solve(normal + weighted @ table[:, :-1], right + weighted @ table[:, -1])
-        weights = 1 / np.maximum(1.0, np.abs(table @ [*strengths, -1]))
+        weights = stated / np.maximum(1.0, np.abs(table @ [*strengths, -1]))
     return dict(zip(names, strengths.tolist(), strict=True))
 
 

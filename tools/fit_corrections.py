@@ -29,12 +29,16 @@ CORRECTED = CORRECTED_GFN1.level.name
 RANKING_TERMS = ("torsion", "close", "touching", "wide")
 #: How much energies count against forces, as chosen by cross-validation among the fitted ligands.
 ENERGY_WEIGHT = 1.0
+#: Complexes of this many atoms, with two bulky aryl wingtips, are what users run most and what the reference has least
+#: of. They count this many times, which it takes for the level to follow their DFT minima.
+BULKY_ATOMS, BULKY_WEIGHT = 60, 15.0
 
 
 def level_strengths() -> dict[str, float]:
     """GFN1-xTB is taken to def2-SVP, and from there to def2-TZVP, which is less biased towards folded conformers."""
     small = points("fit")
     samples = [sample(each, *each.by(Gfn1())) for each in small]
+    samples = [replace(s, weight=BULKY_WEIGHT) if len(s.point.geometry) >= BULKY_ATOMS else s for s in samples]
     twins = {each.geometry.positions.tobytes(): each for each in small}
     pairs = [(each, twins[each.geometry.positions.tobytes()]) for each in points("fit", "def2-TZVP")]
     to_small = reported("GFN1-xTB to def2-SVP", samples)
