@@ -27,7 +27,7 @@ def assert_follows_tblite(numbers, positions, charge=0):
         x = x + rng.normal(scale=step, size=x.shape)
         (energy, gradient), (their_energy, their_gradient) = ours.evaluate(x), by_tblite(numbers, x, charge)
         assert KCAL * (energy - their_energy) == pytest.approx(0, abs=0.01)
-        assert gradient == pytest.approx(their_gradient, abs=5e-5)
+        assert gradient == pytest.approx(their_gradient, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_ions_atoms_and_open_shells_go_through_the_whole_job(adducts):
     row = adducts.descriptors.loc["IMe"]
     assert adducts.failures.empty and row.notna().all()
     assert list(adducts.status().columns) == ["state", "free", "pd", "au_cation", "azolium", "selenourea", "triplet"]
-    assert 1.85 < row["pd__distance__Pd-C2__boltz"] < 2.1
+    assert row["pd__angle__Pd-C2-N_mean__boltz"] == pytest.approx(128.4, abs=2)  # as with TPSS-D3
     assert row["selenourea__distance__C2-Se__boltz"] == pytest.approx(1.84, abs=0.06)  # crystals have 1.82 to 1.86
     assert row["azolium__angle__N-C2-N__boltz"] > row["free__angle__N-C2-N__boltz"] + 4  # they have 108° and 102°
     assert "[Au(NHC)]+" in nhc.write_report(adducts, adducts.path.parent / "adducts.html").read_text()
