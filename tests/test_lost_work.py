@@ -145,8 +145,7 @@ def test_a_report_replaces_only_a_report_or_the_file_that_is_named(folder):
     assert nhc.write_report(folder, columns="free__dipole__mean").read_text() != first
 
 
-def test_a_model_leaves_a_folder_with_an_edited_file_as_it_is(tmp_path, monkeypatch):
-    monkeypatch.setattr("nhc_descriptors.report.model_page.model_page", lambda result: "a page without figures")
+def test_a_model_leaves_a_folder_with_an_edited_file_as_it_is(tmp_path):
     names = pd.Index([f"L{n}" for n in range(9)], name="ligand")
     x = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 3)), names, ["a", "b", "c"])
 

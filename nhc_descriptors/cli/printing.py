@@ -110,7 +110,7 @@ def progress_bar() -> Iterator[Callable[[float, int, int], None]]:
 
 
 def write_table(table: "pd.DataFrame", output: Path | None, *inputs: Path | str | None) -> None:
-    """As CSV, to a file or to stdout, and then its notes."""
+    """Write a table as CSV, to a file or to stdout, and then print its notes."""
     from nhc_descriptors.core.files import atomic_file, check_not_input
     from nhc_descriptors.core.tables.writing import write_frame
 

@@ -38,12 +38,12 @@ _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 def is_frame(source: object) -> "TypeIs[pd.DataFrame]":
-    """Without importing pandas."""
+    """Return whether it is a DataFrame, without importing pandas."""
     return hasattr(type(source), "iloc") and hasattr(source, "columns")
 
 
 def as_list(items: object) -> list[Any]:
-    """For a call that takes one path, name or table, or several."""
+    """Return a list, for a call that takes either one path, name or table, or several."""
     return list(items) if isinstance(items, Iterable) and not (isinstance(items, str) or is_frame(items)) else [items]
 
 

@@ -13,7 +13,7 @@ def unit(vector: Floats) -> Floats:
 
 
 def cross(a: Floats, b: Floats) -> Floats:
-    """For one pair of vectors, on which numpy's takes twenty times as long."""
+    """Return the cross product of one pair of vectors, for which numpy's takes twenty times as long."""
     (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
     return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
 

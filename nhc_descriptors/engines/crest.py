@@ -45,7 +45,7 @@ def constraints(atoms: int, held: Collection[int], with_reference: bool) -> str:
 
 
 def _atom_lines(atoms: Collection[int]) -> list[str]:
-    """As ranges, since CREST dies on a long line."""
+    """List the atoms as ranges, since CREST dies on a long line."""
     runs = [[atom + 1 for _, atom in run] for _, run in groupby(enumerate(sorted(atoms)), lambda n: n[1] - n[0])]
     return ["  atoms: " + ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)]
 

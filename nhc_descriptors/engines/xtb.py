@@ -71,7 +71,7 @@ def _inputs(molecule: Molecule) -> dict[str, str]:
 
 
 def _read_cpcmx(folder: Path) -> float:
-    """In kcal/mol. conda's xtb goes on in fort.6."""
+    """Return the free energy of solvation in kcal/mol. conda's xtb writes the end of its log to fort.6."""
     text = "".join(log.read_text(errors="replace") for log in (folder / "xtb.out", folder / "fort.6") if log.exists())
     found = re.search(r"\(dG_solv\): +\S+ +(-?\d+\.\d+)\s.*finished run on", text, re.DOTALL)
     if not found or "cannot be satisfied" in text:

@@ -30,7 +30,7 @@ def locate(name: str) -> str:
 
 
 def program_version(name: str) -> str:
-    """Of xtb or CREST."""
+    """Return the version that xtb or CREST prints."""
     return _version(name, locate(name))
 
 
@@ -46,7 +46,7 @@ def _version(name: str, path: str) -> str:
 
 
 def scratch_folder() -> str | None:
-    """None stands for the system's."""
+    """Return the folder for scratch files, or None where the system's is to be used."""
     if scratch := os.environ.get(SCRATCH_VARIABLE):
         Path(scratch).mkdir(parents=True, exist_ok=True)
     return scratch

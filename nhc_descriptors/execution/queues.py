@@ -52,7 +52,7 @@ async def queued_workers(settings: ClusterSettings, logs: Path) -> AsyncIterator
 
 
 def described_cluster(settings: ClusterSettings, logs: Path) -> Any:
-    """Not yet started."""
+    """Return the cluster that the settings describe, without starting it."""
     system, security = _SYSTEMS[settings.system], Security.temporary()
     # In the job script rather than in files, for which the workers would need a shared disk.
     keys = security.get_tls_config_for_role("worker")

@@ -62,7 +62,7 @@ def descriptors_of(
 
 
 def _table_in(source: Any) -> Table | None:
-    """Of a DataFrame, a table's file, a study or the library."""
+    """Return the table that a DataFrame, a file, a study or the library holds, or None for anything else."""
     source = finished_rows(descriptor_file(source))
     is_table = (
         is_frame(source)

@@ -69,7 +69,7 @@ def resolve(sources: LigandSources) -> tuple[list[Ligand], list[Failure]]:
 
 
 def resolve_some(sources: LigandSources, may_be_empty: bool = False) -> tuple[list[Ligand], list[Failure]]:
-    """As `resolve`, but an error when every input is refused or, unless ``may_be_empty``, none is given."""
+    """Do as `resolve` does, but raise an error if every input is refused or, unless ``may_be_empty``, none is given."""
     ligands, refusals = resolve(sources)
     if not ligands and (refusals or not may_be_empty):
         raise input_error(refusals)

@@ -91,7 +91,7 @@ class Model(BaseModel):
 
     @property
     def possible(self) -> tuple[float, float]:
-        """Where an interval is cut off."""
+        """The lowest and the highest value that an interval may reach."""
         return self.bounds if self.is_yield else (-math.inf, math.inf)
 
     @cached_property

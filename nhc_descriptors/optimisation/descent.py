@@ -31,7 +31,7 @@ class Point:
 
     @property
     def positions(self) -> Floats:
-        """In Å."""
+        """The positions in Å, as rows."""
         return self.x.reshape(-1, 3) * BOHR
 
     def has_converged(self, gain: float) -> bool:

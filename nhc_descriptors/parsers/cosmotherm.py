@@ -150,7 +150,7 @@ class CosmothermJob:
                 terms.update(_tabulated(row, _TERMS) | terms)
 
     def _molecule(self, compound: int, conformer: int | None) -> _Molecule | None:
-        """None for the average over a compound's several conformers."""
+        """Return the molecule's entry, or None for the average over a compound's several conformers."""
         if conformer is None and (compound, 2) in self._molecules:
             return None
         return self._molecules.get((compound, conformer or 1))

@@ -42,7 +42,7 @@ def plain_name(name: str) -> str:
 
 
 def find_sources(paths: Iterable[Path], skipped: Collection[Path] = ()) -> list[Source]:
-    """In a fixed order. A folder that several paths or links lead to is read once."""
+    """List the sources in a fixed order. A folder that several paths or links lead to is read once."""
     seen = {path.resolve() for path in skipped}
     sources: list[Source] = []
     for path in paths:

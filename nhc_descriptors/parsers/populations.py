@@ -12,7 +12,7 @@ _ROW = re.compile(rf"^ *([A-Za-z]{{1,2}}) *(\d+) *({REAL})", re.MULTILINE)
 
 
 def natural_charges(text: str, geometry: Geometry, charge: int | None) -> Floats | None:
-    """From the last analysis. An open shell's total comes before a table for each spin."""
+    """Return the charges of the last analysis. An open shell's total comes before a table for each spin."""
     start = text.find(_TITLE, max(0, text.rfind("Analyzing the SCF density"), text.rfind("Job title:")))
     if start < 0:
         return None

@@ -49,7 +49,7 @@ def read_output(path: str | Path, start: str = "", file: TextIO | None = None) -
 
 
 def real(text: str) -> float:
-    """NaN for an overflowed field."""
+    """Return the number, or NaN for a field that has overflowed."""
     return math.nan if text.startswith("*") else float(text.replace("D", "E").replace("d", "e"))
 
 

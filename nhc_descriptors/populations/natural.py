@@ -63,7 +63,7 @@ def _blocks(molecule: Any) -> list[list[Ints]]:
 
 
 def _filled_shells(molecule: Any, atom: int, angular: int) -> tuple[int, int]:
-    """How many are core, and how many the free atom has begun to fill. Those in an ECP do not count."""
+    """Return how many shells are core, and how many the free atom has begun to fill. Those in an ECP do not count."""
     symbol = molecule.atom_pure_symbol(atom)
     before = np.cumsum([0, *(4 * kind + 2 for kind in _AUFBAU)])
     begun = [kind for n, kind in enumerate(_AUFBAU) if before[n] < gto.charge(symbol)]

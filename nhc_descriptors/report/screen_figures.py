@@ -64,7 +64,7 @@ def distribution(analysis: Analysis, key: str, groups: Mapping[str, str] | None,
 
 
 def distributions(analysis: Analysis, facts: Mapping[str, Mapping[str, str]]) -> dict[str, Figure]:
-    """By ligand, core, wingtip, each factor such as the solvent, and condition, where there is more than one."""
+    """Plot the values by ligand, core, wingtip, condition and each factor such as the solvent, where these vary."""
     groupings: list[tuple[str, str, Mapping[str, str] | None]] = [("ligand", "ligand", None)]
     groupings += [(kind, "ligand", facts[kind]) for kind in ("core", "wingtip") if kind in facts]
     groupings += [(str(name), "condition", dict(column)) for name, column in analysis.screen.factors.items()]

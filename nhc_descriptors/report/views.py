@@ -63,7 +63,7 @@ def ligand_plane(descriptors: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 
 def drawing(smiles: str, width: int = 440, height: int = 300) -> str:
-    """As SVG, with the carbene's lone pair at the bottom."""
+    """Return the structure as SVG, with the carbene's lone pair at the bottom."""
     mol = Chem.MolFromSmiles(smiles)
     Chem.Kekulize(mol, clearAromaticFlags=True)
     rdDepictor.Compute2DCoords(mol)

@@ -52,7 +52,9 @@ class Workflow(sections.Section):
 
     @property
     def as_stored(self) -> Workflow:
-        """Without the cluster's commands and the calculator's source, which opening a study must never run."""
+        """The workflow without the cluster's commands and the calculator's source, which opening a study must
+        never run.
+        """
         calculator = self.calculator and sections.CalculatorSettings(name=self.calculator.name)
         return self.model_copy(update={"cluster": None, "calculator": calculator})
 

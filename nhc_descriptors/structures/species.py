@@ -112,7 +112,7 @@ class Species(BaseModel):
 
     @cached_property
     def bonds(self) -> list[tuple[str, str]]:
-        """Those that the template states, then those that close its rings."""
+        """The bonds that the template states, then those that close its rings."""
         stated = [(atom.bonded_to, atom.role) for atom in self.atoms if atom.bonded_to]
         near = covalent_bonds(self.fragment()).tolist() if self.atoms else []
         seen = [(self.atoms[a].role, self.atoms[b].role) for a, b in near]

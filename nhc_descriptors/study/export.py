@@ -33,7 +33,10 @@ def row_count(folder: Path) -> int:
 
 
 def write_tables(study: Study, manifest: Manifest) -> None:
-    """Unless they are up to date. A ligand without a single conformer gets no row, only its failures."""
+    """Write the tables, unless they are up to date.
+
+    A ligand without a single conformer gets no row, only its failures.
+    """
     summaries = study.summaries(manifest)
     sources = [__version__, manifest.model_dump_json(), *(summary.content for summary in summaries.values())]
 

@@ -105,7 +105,7 @@ class Study:
         ]
 
     def stored_conformers(self, ligand: str, species: str) -> list[Conformer]:
-        """With their energies at the ranking level."""
+        """Return a species' conformers, with their energies in hartree at the ranking level."""
         name = f"ligands/{folder_name(ligand)}/{species}.xyz"
         if not self._file(name).is_file():
             summary = self.stored_summary(ligand)
@@ -209,12 +209,12 @@ class Study:
         return ""
 
     def summaries(self, manifest: Manifest) -> dict[Ligand, Summary]:
-        """Of the stored results that are for these structures, these settings and these programs."""
+        """Return the summaries of those stored results that are for these structures, settings and programs."""
         found = {ligand: self.stored_summary(ligand.name) for ligand in manifest.ligands}
         return {ligand: each for ligand, each in found.items() if each and each.key == manifest.key(ligand)}
 
     def result(self, ligand: Ligand) -> LigandResult:
-        """Of a ligand that has a summary."""
+        """Return the stored result of a ligand that has a summary."""
         path = self.ligand_folder(ligand.name) / "result.json"
         try:
             return cast(LigandResult, json_codec(tuple[str, LigandResult]).validate_json(path.read_bytes())[0][1])

@@ -99,7 +99,10 @@ class Manifest(BaseModel):
 
     @property
     def method(self) -> list[object]:
-        """What results are made by. Of stored values alone, so that a later release still recognises them."""
+        """All that the results were made by.
+
+        It uses stored values alone, so that a later release still recognises them.
+        """
         programs = self.programs | {"nhc_descriptors": None}  # the fingerprint stands for this package
         return [self.method_fingerprint or self.fingerprint, self.workflow.seed, programs]
 

@@ -45,7 +45,7 @@ class Table:
         return [tidy(column[row]) for column in self.columns]
 
     def numbers(self, column: int) -> Floats | None:
-        """None unless each cell is a plain number or empty."""
+        """Return the column's values, or None unless each cell is a plain number or empty."""
         if column not in self._numbers:
             self._numbers[column] = plain_numbers(self.columns[column])
         return self._numbers[column]

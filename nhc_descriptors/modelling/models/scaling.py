@@ -12,12 +12,12 @@ MAX_GAPS = 0.2
 
 
 def varying(x: Floats) -> Mask:
-    """Which columns differ by more than rounding."""
+    """Return which columns differ by more than rounding."""
     return np.asarray(np.ptp(x, axis=0) > 1e-9 * np.abs(x).max(axis=0))
 
 
 def medians(x: Floats) -> Floats:
-    """Of each column, without its gaps. These sort last, which makes this much quicker than nanmedian."""
+    """Return each column's median without its gaps. Gaps sort last, which makes this much quicker than nanmedian."""
     count = np.isfinite(x).sum(axis=0)
     return np.take_along_axis(np.sort(x, axis=0), np.stack([(count - 1) // 2, count // 2]), axis=0).mean(axis=0)
 

@@ -14,13 +14,13 @@ from nhc_descriptors.parsers.turbomole.runs import dielectric
 
 
 def group(text: str, name: str) -> str | None:
-    """All after a group's name, up to the next group. None if it is absent or cut off."""
+    """Return the text from a group's name up to the next group, or None if the group is absent or cut off."""
     found = re.search(rf"\${name}(?!\S)([^$]*)\$", text)
     return found[1] if found and (found.start() == 0 or text[found.start() - 1] == "\n") else None
 
 
 def read_coord(text: str) -> Geometry | None:
-    """From a coord file, or a control file that holds the coordinates itself."""
+    """Read the geometry from a coord file, or from a control file that holds the coordinates itself."""
     options, *lines = (group(text, "coord") or "\n").splitlines()
     rows = [line.split() for line in lines if line.strip() and not line.lstrip().startswith("#")]
     if not rows or min(map(len, rows)) < 4:
@@ -33,7 +33,7 @@ def read_energies(text: str) -> list[float]:
 
 
 def control_shieldings(path: str, control: str, geometry: Geometry | None) -> Record | None:
-    """Only straight after mpshift, since a control file is often copied from one job to the next."""
+    """Read them only straight after mpshift, since a control file is often copied from one job to the next."""
     rows = re.findall(rf"^ *(\d+) +([a-z]+) +\d+ +({REAL})", group(control, "nmr") or "", re.MULTILINE)
     if not rows or geometry is None or (group(control, "last step") or "").strip() != "mpshift":
         return None

@@ -105,7 +105,7 @@ def _broken_optimisation(names: Collection[str], unfinished: str) -> OutputError
 
 
 def _steps(path: str, text: str, marked_converged: bool) -> list[_Step]:
-    """Of an optimisation's output, only what follows its last move."""
+    """Return an output's steps. Of an optimisation, only those after its last move count."""
     runs = split_runs(path, text)
     moves = [n for n, run in enumerate(runs) if run.program in OPTIMISERS]
     if not moves:

@@ -92,7 +92,7 @@ def _occupied(shells: str, electrons: int) -> dict[str, set[int]]:
 
 
 def _molecule(control: str, basis: str, geometry: Geometry) -> tuple[Any, Floats]:
-    """With each atom's count of electrons that an ECP replaces."""
+    """Return the PySCF molecule, and the number of electrons that an ECP replaces on each atom."""
     from pyscf import gto
 
     symbols = [chemical_symbols[number].lower() for number in geometry.numbers]

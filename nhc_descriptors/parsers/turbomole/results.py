@@ -217,7 +217,7 @@ def _vibrations(text: str) -> Fields:
 
 
 def _thermochemistry(text: str) -> Fields:
-    """Of the first temperature and pressure."""
+    """Return the corrections at the first temperature and pressure."""
     row = reals(section(text, "(kJ/mol/K)", "\n\n\n", last=False).strip().partition("\n")[0])
     if len(row) != 8 or math.isnan(sum(row)):
         return {}

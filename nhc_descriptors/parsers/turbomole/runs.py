@@ -68,7 +68,7 @@ class Run:
         return None
 
     def geometry(self) -> Geometry | None:
-        """None for a program that prints none."""
+        """Return the geometry, or None for a program that prints none."""
         at = self.text.find("atomic coordinates  ")
         table = _ATOM_TABLE.match(self.text, at) if at >= 0 else None
         if not table or table.end() == len(self.text):
@@ -94,7 +94,7 @@ class Run:
         return Level(method, by_element.get("c", bases[0][1]), dispersion, self._solvent(), tuple(settings.items()))
 
     def _functional(self) -> tuple[str, str]:
-        """Its name, and a digest of its whole description in case two print the same name."""
+        """Return the functional's name, and a digest of its whole description in case two print the same name."""
         setup = re.sub(r" density functional +\n", " density functional\n", self._setup)
         lines = section(setup, " density functional\n", "spherical integration").splitlines()
         lines = [" ".join(line.split()) for line in lines if line.strip(" -") and "small grid" not in line]

@@ -46,7 +46,7 @@ def as_calculation(level: str, record: Record, group: Group, names: LevelNames) 
 
 
 def cosmo_rs_calculations(group: Group) -> list[Calculation]:
-    """One for what the parameter set alone gives, and one for each solvent and temperature."""
+    """Return one calculation for what the parameter set alone gives, and one for each solvent and temperature."""
     terms: dict[str, dict[str, float]] = {}
     for results in (record.cosmo_rs for record in group.cosmo_rs if record.cosmo_rs):
         level = slug(f"cosmo-rs-{results.parameters}")
@@ -64,7 +64,10 @@ def cosmo_rs_calculations(group: Group) -> list[Calculation]:
 
 
 def all_energies(group: Group, names: LevelNames, levels: Levels) -> dict[str, float]:
-    """By level. A gas-phase ranking energy plus a solvent's Gsolv is a level of its own."""
+    """Return a geometry's energies by level.
+
+    A gas-phase ranking energy plus a solvent's Gsolv is a level of its own.
+    """
     energies = energies_of(group, names)
     if levels.ranking in energies and not names.levels[levels.ranking].solvent:
         for each in cosmo_rs_calculations(group):

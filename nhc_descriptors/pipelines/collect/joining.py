@@ -130,7 +130,10 @@ def _is_no_solvent(record: Record) -> bool:
 
 
 def _misfit(cavity: Cavity, stated: dict[str, float]) -> float:
-    """In units of the tolerance. Releases of COSMOtherm differ by 2e-5 in their hartree."""
+    """Return the largest difference, in units of its tolerance.
+
+    Releases of COSMOtherm differ by 2e-5 in their hartree.
+    """
     misfits = [abs(cavity.area - stated["area"]) / _SAME_AREA]
     if cavity.volume and "volume" in stated:
         misfits.append(abs(cavity.volume - stated["volume"]) / _SAME_VOLUME)

@@ -83,7 +83,7 @@ class Survey:
         return {name: all_energies(group, self.names, self.levels) for name, group in lowest.items()}
 
     def general_failures(self) -> list[Failure]:
-        """Those of no one ligand."""
+        """Return the failures that belong to no single ligand."""
         failures = [*self._failures("", "")]
         for name in self._chemistry.species:
             if self._species and name not in self._species:

@@ -90,7 +90,7 @@ def _has_begun(conformer: Path) -> bool:
 
 
 def _run_script(folder: Path, conformer: str) -> str:
-    """What the script says has failed."""
+    """Run one conformer's script, and return what it says has failed, if anything."""
     if not execute(["sh", str(folder / SCRIPT), conformer], folder / conformer, ".run"):
         return ""
     return (
