@@ -30,7 +30,8 @@ class Pyscf(Engine):
     further: tuple[Level, ...] = ()
 
     lacks = "no NMR shieldings, since PySCF has no maintained module for them"
-    nudge, most_steps, converged_gain = 0.0, 200, 2e-6
+    # The grid's noise in the gradient would keep a soft rotor from ever meeting the xTB levels' tighter limit.
+    nudge, most_steps, converged_gain = 0.0, 200, 2e-5
 
     @property
     def programs(self) -> tuple[str, ...]:
