@@ -14,6 +14,7 @@ from pathlib import Path
 
 from crest_reference import children_seconds, kept_runs, ligand
 
+from nhc_descriptors.conformers.search_field import SEARCH_CORRECTION, SearchField
 from nhc_descriptors.conformers.selection import candidates, low_and_distinct, shapes_of
 from nhc_descriptors.conformers.shapes import twin
 from nhc_descriptors.core.conformer import Conformer
@@ -21,8 +22,8 @@ from nhc_descriptors.core.structure_files import read_ensemble
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.engines.correction import fitted_strengths
-from nhc_descriptors.engines.force_field import SEARCH_CORRECTION
-from nhc_descriptors.structures.building import build_structure, force_field
+from nhc_descriptors.ligands.carbene import thione
+from nhc_descriptors.structures.building import build_structure
 from nhc_descriptors.structures.perception import as_species
 from nhc_descriptors.structures.species import shipped_species
 
@@ -46,7 +47,7 @@ def lowest(conformers):
 
 def coverage(smiles, ours, theirs):
     """CREST's conformers are relaxed on our surface first, since its restraint differs."""
-    field = force_field(build_structure(smiles, TRANS, 0), fitted_strengths(SEARCH_CORRECTION))
+    field = SearchField(build_structure(smiles, TRANS, 0), thione(smiles), fitted_strengths(SEARCH_CORRECTION))
     relaxed = [(each.geometry, *field.relax(each.geometry.positions)) for each in theirs]
     theirs = low_and_distinct([Conformer(geometry.moved_to(x), energy) for geometry, x, energy in relaxed], TRANS, 100)
     found = []

@@ -12,7 +12,7 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.ligands import catalogue
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.checks import checked
-from nhc_descriptors.structures.species import LIGAND_SPECIES
+from nhc_descriptors.structures.species import PAPER_SPECIES
 
 DIPP = "c2c(C(C)C)cccc2C(C)C"
 UNCATALOGUED = {
@@ -41,7 +41,7 @@ def test_builds_in_shipped_species(ligand):
     mol = Chem.AddHs(Chem.MolFromSmiles(smiles))
     size, steps = mol.GetNumAtoms(), Chem.GetDistanceMatrix(mol)
     carbene = next(atom.GetIdx() for atom in mol.GetAtoms() if atom.GetNumRadicalElectrons())
-    for species in LIGAND_SPECIES:
+    for species in PAPER_SPECIES:
         structure = built(smiles, species)
         atoms = structure.geometry.to_atoms()
         distances, radii = atoms.get_all_distances(), covalent_radii[atoms.numbers]
@@ -71,7 +71,7 @@ def test_a_built_free_carbene_has_a_carbene_angle(ligand, wanted):
 
 @given(
     st.sampled_from(["IPr^Cl", "ThzMe3", "CAAC-Me2", "6-Mes", UNCATALOGUED["functional"]]),
-    st.sampled_from(LIGAND_SPECIES),
+    st.sampled_from(PAPER_SPECIES),
     st.integers(0, 999),
 )
 def test_perception_ignores_atom_order(ligand, species, seed):

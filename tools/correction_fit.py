@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 from reference_data import Point
 from scipy.linalg import solve_triangular
 
 from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.errors import StructureError
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
 from nhc_descriptors.engines.correction import Terms
 from nhc_descriptors.optimisation.internals import Skeleton
@@ -16,6 +18,7 @@ from nhc_descriptors.optimisation.internals import Skeleton
 #: How large each kind of term is expected to be, in kcal/mol. The ridge pulls it to zero on this scale.
 SCALES = {"bond": 30.0, "angle": 20.0, "straight": 20.0, "torsion": 2.0, "close": 20.0, "touching": 0.5, "wide": 0.25}
 SOFTEST = 1e-3  # hartree/bohr²; without it, the DFT grid's noise along the softest motions would rule the fit
+_HEAT, _LONGEST_SHAKE = 1e-3, 0.8  # kT in hartree; bohr or radians
 _FOLDS = 8
 _HEADER = """\
 # {title}
@@ -40,6 +43,11 @@ class Sample:
     forces: Floats
     slopes: Floats
     weight: float = 1.0
+    counts_energy: bool = True
+
+    def without(self, kind: str) -> Sample:
+        kept = [n for n, name in enumerate(self.names) if name.split()[0] != kind]
+        return replace(self, names=[self.names[n] for n in kept], values=self.values[kept], slopes=self.slopes[kept])
 
 
 def sample(point: Point, energy: float, gradient: Floats) -> Sample:
@@ -54,6 +62,21 @@ def sample(point: Point, energy: float, gradient: Floats) -> Sample:
     root = np.linalg.cholesky(2 * HARTREE_TO_KCAL * (root @ root.T + SOFTEST * np.eye(len(x))))
     forces = solve_triangular(root, HARTREE_TO_KCAL * (point.gradient - gradient), lower=True)
     return Sample(point, terms.names.tolist(), missing, values, forces, solve_triangular(root, slopes.T, lower=True).T)
+
+
+def shaken(point: Point, rng: np.random.Generator) -> Point:
+    """Return the point as heat would move it. A fit to minima alone would flatten the surface."""
+    x = point.geometry.positions / BOHR
+    internals = Skeleton(point.geometry.numbers, point.structure.bonds, x).with_contacts(x)
+    tangent, step = internals.at(x.ravel()), np.zeros(len(internals.terms))
+    while True:
+        motion = solve_triangular(tangent.factor, rng.normal(scale=_HEAT**0.5, size=x.size), lower=True, trans="T")
+        step[internals.shaping] = tangent.internal_step(motion)[internals.shaping]
+        moved = tangent.follow(step * min(1.0, _LONGEST_SHAKE / np.abs(step).max()))
+        new = replace(point, geometry=point.geometry.moved_to(BOHR * moved.reshape(-1, 3)))
+        with suppress(StructureError):  # a clash
+            if np.array_equal(new.structure.bonds, point.structure.bonds):
+                return new
 
 
 def fitted(samples: Sequence[Sample], energy_weight: float) -> dict[str, float]:
@@ -71,7 +94,7 @@ def fitted(samples: Sequence[Sample], energy_weight: float) -> dict[str, float]:
         normal[np.ix_(own, own)] += weight * each.slopes @ each.slopes.T
         right[own] += weight * each.slopes @ each.forces
         row[own], row[-1] = each.values, each.energy
-    weights = stated = np.array([each.weight for each in samples])
+    weights = stated = np.array([each.weight * each.counts_energy for each in samples])
     groups = ensembles([each.point for each in samples])
     for _ in range(6):
         for group in groups:

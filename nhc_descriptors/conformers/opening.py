@@ -10,8 +10,6 @@ from nhc_descriptors.conformers.selection import shapes_of
 from nhc_descriptors.conformers.shapes import Shapes, twin
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry
-from nhc_descriptors.engines.correction import fitted_strengths
-from nhc_descriptors.engines.force_field import SEARCH_CORRECTION
 from nhc_descriptors.structures.building import force_field
 from nhc_descriptors.structures.perception import as_species
 from nhc_descriptors.structures.species import Species
@@ -24,9 +22,8 @@ def opened(conformers: Sequence[Conformer], species: Species, parents: int) -> l
     """Return the first ``parents`` conformers, relaxed under a repulsion from the metal, less the duplicates."""
     if not species.metal:
         return []
-    strengths, metal = dict(fitted_strengths(SEARCH_CORRECTION)), species.atoms[0].element
-    for name in (f"wide {'-'.join(sorted((group, metal)))}" for group in _PUSHED):
-        strengths[name] = strengths.get(name, 0.0) + _PUSH
+    metal = species.atoms[0].element
+    strengths = {f"wide {'-'.join(sorted((group, metal)))}": _PUSH for group in _PUSHED}
     known, starts = shapes_of(conformers, species), []
     for parent in conformers[:parents]:
         structure = as_species(parent.geometry, species)

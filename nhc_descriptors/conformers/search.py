@@ -1,4 +1,4 @@
-"""Basin hopping on GFN-FF: change a few rotors or rings of a low conformer, relax, keep what is new."""
+"""Basin hopping on a force field: change a few rotors or rings of a low conformer, relax, keep what is new."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -9,6 +9,7 @@ from rdkit import Chem
 from nhc_descriptors.conformers.overlap import Overlap
 from nhc_descriptors.conformers.rings import Ring, find_rings
 from nhc_descriptors.conformers.rotors import Rotor, find_rotors
+from nhc_descriptors.conformers.search_field import SEARCH_CORRECTION, SearchField, has_parameters
 from nhc_descriptors.conformers.selection import low_and_distinct
 from nhc_descriptors.conformers.shapes import Shapes, twin
 from nhc_descriptors.core.arrays import Floats
@@ -16,7 +17,7 @@ from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import CalculationError, StructureError
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.engines.correction import fitted_strengths
-from nhc_descriptors.engines.force_field import SEARCH_CORRECTION
+from nhc_descriptors.engines.force_field import Field
 from nhc_descriptors.ligands.carbene import thione
 from nhc_descriptors.structures.building import build_structure, force_field
 from nhc_descriptors.structures.checks import checked
@@ -41,9 +42,10 @@ def search(
     builder: str = "builtin",
     is_corrected: bool = True,
 ) -> list[Conformer]:
-    """The distinct GFN-FF minima within ``window`` kcal/mol of the lowest, in order of energy.
+    """Return the distinct minima within ``window`` kcal/mol of the lowest, in order of energy.
 
-    The correction makes the force field prefer the conformers that the default level does, and not the folded ones.
+    A search that ``is_corrected`` runs on our own force field, which prefers what the default level does.
+    Any other runs on GFN-FF, and so does one of a ligand that MMFF94 has no parameters for.
     """
     # GFN-FF takes some parameters from its first geometry. With one start, all seeds search the same surface.
     start = build_structure(smiles, species, 0, builder)
@@ -54,7 +56,9 @@ def search(
         if bond.GetBondType() in (Chem.BondType.DOUBLE, Chem.BondType.TRIPLE) and not bond.GetEndAtom().HasProp("cap")
     }
     moves: list[Rotor | Ring] = [*find_rotors(start, multiple_bonds), *find_rings(start, mol)]
-    hopper = _Hopper(start, moves, window / HARTREE_TO_KCAL, np.random.default_rng(seed), is_corrected)
+    is_fitted = is_corrected and has_parameters(mol)
+    field = SearchField(start, mol, fitted_strengths(SEARCH_CORRECTION)) if is_fitted else force_field(start)
+    hopper = _Hopper(start, moves, window / HARTREE_TO_KCAL, np.random.default_rng(seed), field)
     flexibility = effort * sum(move.effort for move in moves)
     last_find = 0
     for hop in range(round(_HOPS_PER_MOVE * flexibility)):
@@ -72,10 +76,10 @@ class _Hopper:
         moves: Sequence[Rotor | Ring],
         window: float,
         rng: np.random.Generator,
-        is_corrected: bool,
+        field: Field,
     ) -> None:
         self._start, self._moves, self._window, self._rng = start, moves, window, rng
-        self._field = force_field(start, fitted_strengths(SEARCH_CORRECTION) if is_corrected else {})
+        self._field = field
         self._shapes_of, self._overlap = Shapes(start), Overlap(start)
         positions, energy = self._field.relax(start.geometry.positions)
         self.found = [Conformer(start.geometry.moved_to(positions), energy)]

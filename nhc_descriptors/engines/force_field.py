@@ -1,5 +1,6 @@
-"""GFN-FF in process, on a bond graph that is given, never guessed."""
+"""Force fields on a bond graph that is given, never guessed: what all share, and GFN-FF in process."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -17,9 +18,6 @@ from nhc_descriptors.engines.correction import Terms
 from nhc_descriptors.optimisation.descent import Point, descend
 from nhc_descriptors.optimisation.internals import Internals, Skeleton
 
-#: The search runs on GFN-FF with this correction, so that it prefers the conformers that the default level does.
-SEARCH_CORRECTION = "gfnff-corrected"
-
 
 @dataclass(frozen=True, eq=False)
 class Restraint:
@@ -30,44 +28,28 @@ class Restraint:
     strength: float  # hartree/bohr², on each atom's distance from its place
 
 
-class ForceField:
-    """GFN-FF for one molecule. Energies of different instances do not compare: the set-up sees the geometry.
-
-    ``strengths`` adds terms of the fitted correction's kinds, by name and in kcal/mol.
-    """
+class Field(ABC):
+    """A force field for one molecule. ``strengths`` adds terms of the correction's kinds, in kcal/mol by name."""
 
     def __init__(
         self, molecule: Molecule, bonds: Ints, restraint: Restraint | None = None, strengths: Mapping[str, float] = {}
     ) -> None:
-        self._numbers = molecule.numbers.astype(np.int32)
         self._restraint = restraint
         self._correction = Terms(molecule, bonds).weighted(strengths) if strengths else None
         self._skeleton = Skeleton(molecule.numbers, bonds, molecule.positions / BOHR)
-        try:
-            self._calculator = GFNFFCalculator(
-                self._numbers,
-                molecule.positions / BOHR,
-                charge=molecule.charge,
-                version="conformer2020",
-                bond_matrix=bond_matrix(len(molecule), bonds),
-            )
-        except RuntimeError as error:
-            raise CalculationError(f"GFN-FF could not be set up: {error}") from error
+
+    @abstractmethod
+    def unrestrained(self, x: Floats) -> tuple[float, Floats]:
+        """Return the force field's own energy in hartree and its flat gradient, for flat positions in bohr."""
 
     def surface(self, x: Floats) -> tuple[float, Floats]:
-        positions = x.reshape(-1, 3)
-        try:
-            energy, gradient, _ = self._calculator.singlepoint(self._numbers, positions)
-        except RuntimeError as error:
-            raise CalculationError(str(error)) from error
-        if self._restraint:
-            energy += _restrain(
-                positions, self._restraint.atoms, self._restraint.shape, self._restraint.strength, gradient
-            )
+        energy, gradient = self.unrestrained(x)
+        if held := self._restraint:
+            energy += _restrain(x.reshape(-1, 3), held.atoms, held.shape, held.strength, gradient.reshape(-1, 3))
         if self._correction:
             change, pull = self._correction(x)
-            return energy + change, gradient.ravel() + pull
-        return energy, gradient.ravel()
+            return energy + change, gradient + pull
+        return energy, gradient
 
     def energy(self, positions: Floats) -> float:
         return self.surface(positions.ravel() / BOHR)[0]
@@ -83,6 +65,33 @@ class ForceField:
             if point.has_converged(1e-6) or step == max_steps:
                 break
         return point.positions, point.energy
+
+
+class ForceField(Field):
+    """GFN-FF. Energies of different instances do not compare, because the set-up sees the geometry."""
+
+    def __init__(
+        self, molecule: Molecule, bonds: Ints, restraint: Restraint | None = None, strengths: Mapping[str, float] = {}
+    ) -> None:
+        super().__init__(molecule, bonds, restraint, strengths)
+        self._numbers = molecule.numbers.astype(np.int32)
+        try:
+            self._calculator = GFNFFCalculator(
+                self._numbers,
+                molecule.positions / BOHR,
+                charge=molecule.charge,
+                version="conformer2020",
+                bond_matrix=bond_matrix(len(molecule), bonds),
+            )
+        except RuntimeError as error:
+            raise CalculationError(f"GFN-FF could not be set up: {error}") from error
+
+    def unrestrained(self, x: Floats) -> tuple[float, Floats]:
+        try:
+            energy, gradient, _ = self._calculator.singlepoint(self._numbers, x.reshape(-1, 3))
+        except RuntimeError as error:
+            raise CalculationError(str(error)) from error
+        return energy, gradient.ravel()
 
     def fitted_internals(self, positions: Floats) -> Internals:
         """Internal coordinates with the analytic Hessian's force constants: a costlier method's preconditioner."""
