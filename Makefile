@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
-.PHONY: demo test lint programs benchmarks library
+.PHONY: demo quick test lint programs benchmarks library
 
 demo: .venv/installed
 	$(BIN)/nhc run IMes SIMes IPr examples/ligands.csv -o demo
 
 test: .venv/installed-dev programs
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+quick: .venv/installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -27,6 +27,15 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ROOT = Path(__file__).parents[1]
+#: A test is slow if it uses one of these, which are real studies and outside programs, or if it is marked so.
+SLOW_FIXTURES = {"study", "reference", "gfn2_study", "xtb_program", "with_crest", "programs", "page"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

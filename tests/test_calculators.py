@@ -9,6 +9,8 @@ from tblite.ase import TBLite
 
 import nhc_descriptors as nhc
 
+pytestmark = pytest.mark.slow
+
 FREE = {"paper_species": "free"}
 
 

@@ -10,6 +10,8 @@ from helpers import built, command
 
 import nhc_descriptors as nhc
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 
 

@@ -18,6 +18,8 @@ import nhc_descriptors as nhc
 from nhc_descriptors.execution.queues import described_cluster
 from nhc_descriptors.settings.loading import load_workflow
 
+pytestmark = pytest.mark.slow
+
 WITH_SLURM = Path(__file__).parents[1] / "tools" / "with_slurm.sh"
 STATUS_PAGES = """
 import contextlib, http.client, sys

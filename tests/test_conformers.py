@@ -6,11 +6,15 @@ from rdkit import Chem
 
 from nhc_descriptors.conformers.rotors import find_rotors
 from nhc_descriptors.conformers.search import search
+from nhc_descriptors.conformers.search_field import SEARCH_CORRECTION, SearchField, has_parameters
 from nhc_descriptors.conformers.selection import low_and_distinct, representatives
 from nhc_descriptors.conformers.shapes import Shapes, point_group_order, twin
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Geometry, Molecule
+from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.engines.corrected import CORRECTED_GFN1
+from nhc_descriptors.engines.correction import fitted_strengths
+from nhc_descriptors.ligands.carbene import thione
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.species import shipped_species
 
@@ -35,6 +39,35 @@ def ring_torsions(conformer, ligand, size):
 )
 def test_rotors_leave_out_methyls_and_rings(ligand, species, count):
     assert len(find_rotors(built(ligand, species), ())) == count
+
+
+def search_field(ligand, species):
+    return SearchField(built(ligand, species), thione(resolve_one(ligand).smiles), fitted_strengths(SEARCH_CORRECTION))
+
+
+@pytest.mark.parametrize("species", ["cis", "free"])
+def test_the_search_fields_gradient_is_that_of_its_energy(species):
+    ligand, rng = "N#CCN1[C]N(c2ccccc2Br)CC1", np.random.default_rng(0)
+    x = built(ligand, species).geometry.positions.ravel() / BOHR
+    x, step = x + rng.normal(scale=0.05, size=len(x)), rng.normal(scale=1e-6, size=len(x))
+    surface = search_field(ligand, species).surface
+    assert (surface(x + step)[0] - surface(x - step)[0]) / 2 == pytest.approx(surface(x)[1] @ step, rel=1e-5)
+
+
+@pytest.mark.parametrize("species", ["cis", "trans", "pdcl2", "free"])
+def test_the_search_fields_minimum_is_near_the_default_levels(species):
+    start = built("IMesMe", species)
+    found = start.geometry.moved_to(search_field("IMesMe", species).relax(start.geometry.positions)[0])
+    molecule = Molecule.of(found)
+    released = CORRECTED_GFN1.energy(molecule, start.bonds) - CORRECTED_GFN1.optimise(molecule, start.bonds).energy
+    assert perceived(found).species.name == species
+    assert KCAL * released < 0.1 * len(found)
+
+
+def test_a_ligand_that_mmff_cannot_describe_is_searched_too():
+    ligand = "CB(C)CCN1[C]N(C)C=C1"
+    assert not has_parameters(thione(resolve_one(ligand).smiles))
+    assert len(searched(ligand, "free")) > 1
 
 
 def test_a_relabelled_or_mirrored_copy_is_a_duplicate():

@@ -26,6 +26,8 @@ sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 import geometries
 from reference_data import ligands
 
+pytestmark = pytest.mark.slow
+
 CORRECTED = CORRECTED_GFN1.level.name
 VOLUME = "trans__vbur_sambvca__M2.00__boltz"
 

@@ -14,6 +14,8 @@ from sample_files import SAMPLES
 
 import nhc_descriptors as nhc
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 OBJECTS = {name: getattr(nhc, name) for name in nhc.__all__}
 #: Errors are only caught, and a result is only read.

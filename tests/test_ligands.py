@@ -119,7 +119,7 @@ def test_a_bad_ligand_is_named_with_its_cause_and_the_others_go_on(text, cause):
 def test_one_name_for_two_structures_is_refused():
     ligands, (refusal,) = resolve([nhc.Ligand("L1", IME), nhc.Ligand("l1", IET), "IMe", "ime"])
     assert [ligand.name for ligand in ligands] == ["IMe"]
-    assert "L1: one name for 2 structures" in str(refusal)
+    assert "L1, input: one name for 2 structures" in str(refusal)
 
 
 def test_a_column_of_smiles_with_an_empty_cell():

@@ -31,6 +31,8 @@ from nhc_descriptors.settings.method import Method
 from nhc_descriptors.structures.species import shipped_species
 from nhc_descriptors.study.manifest import Manifest, OwnEnsemble
 
+pytestmark = pytest.mark.slow
+
 LEVELS = Method.of(load_workflow()).levels
 IME, IET = "CN1[C]N(C)C=C1", "CCN1[C]N(CC)C=C1"
 

@@ -13,6 +13,8 @@ from tblite.interface import Calculator
 import nhc_descriptors as nhc
 from nhc_descriptors.settings.loading import load_workflow
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SPECIES = {path.stem: path for path in (EXAMPLES / "species").glob("*.toml")}
 BOHR = 0.529177210903

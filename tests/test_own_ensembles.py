@@ -23,7 +23,8 @@ def test_ensembles_in_any_atom_order_merge_to_the_table_of_a_search(study, tmp_p
         (tmp_path / f"{species} again.xyz").write_text(xyz_text(again + stray))
     options = [item for path in sorted(tmp_path.iterdir()) for item in ("--ensemble", path)]
     # A search could not even start, so what comes out is from the files.
-    assert command("run", *options, "-o", tmp_path / "study", "--set", "search.effort=1000").returncode == 0
+    options += ["--set", "search.effort=1000", "--set", "conformers.refined=0"]
+    assert command("run", *options, "-o", tmp_path / "study").returncode == 0
     for path in tmp_path.glob("*.xyz"):
         path.unlink()
     merged = nhc.run([], tmp_path / "study", settings={"sterics.radii": [4.0]})
@@ -56,7 +57,9 @@ def test_each_unsound_frame_has_its_reason():
     touching = x.copy()
     touching[methyl] += (metal - x[hydrogen]) * (1 - 1.9 / np.linalg.norm(metal - x[hydrogen]))
     arm = trans.position("Cl1") - metal
-    bent = moved(trans, ["Cl1"], arm * (np.cos(0.7) - 1) + np.linalg.norm(arm) * np.sin(0.7) * normal)
+    away = (trans.position("S") - metal) / np.linalg.norm(trans.position("S") - metal)  # from the wingtips
+    sideways = (normal + 0.3 * away) / np.linalg.norm(normal + 0.3 * away)
+    bent = moved(trans, ["Cl1"], arm * (np.cos(0.7) - 1) + np.linalg.norm(arm) * np.sin(0.7) * sideways)
     with_iron = Geometry(np.append(trans.geometry.numbers, 26), np.vstack([x, metal + 2.5 * normal]))
     frames = [with_long_dms_bond(trans, length) for length in (2.3, 2.5, 2.7, 2.9)]
     kind, kept, dropped = sorted_frames(
@@ -73,10 +76,10 @@ def test_a_large_ensemble_is_thinned_by_its_energies_and_only_then(shared):
     path = shared / "ensembles" / "IPr_trans_crest.xyz"
     frames = read_ensemble(path)
     shuffled = xyz_text((frame.geometry, f"{frame.energy:.8f}") for frame in frames[::-1])
-    starts = own_starts(shuffled, 6.0, 5)
+    starts = own_starts(shuffled, trans := shipped_species()["trans"], 6.0, 5)
     assert len(starts) == 5
     assert starts[0].positions == pytest.approx(frames[0].geometry.positions, abs=1e-7)
-    assert len(own_starts(shuffled.replace(f"{frames[3].energy:.8f}", "1.0"), 6.0, 5)) == 30
+    assert len(own_starts(shuffled.replace(f"{frames[3].energy:.8f}", "1.0"), trans, 6.0, 5)) == 30
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,8 @@ from nhc_descriptors.parsers.sources import read_source
 from nhc_descriptors.pipelines.collect.joining import Groups, join
 from nhc_descriptors.structures.species import shipped_species
 
+pytestmark = pytest.mark.slow
+
 MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
 
 

@@ -29,6 +29,8 @@ from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.structures.building import build_structure
 from nhc_descriptors.structures.species import shipped_species
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"search.crest_mode": "mquick"}
 
 

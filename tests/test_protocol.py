@@ -16,6 +16,8 @@ import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 
+pytestmark = pytest.mark.slow
+
 MAIN, GAS = "tpss-d3-def2-tzvp-cosmo4.81", "tpss-d3-def2-tzvp"
 
 

@@ -21,7 +21,7 @@ SMALL = {"turbomole.functionals": ["b-p"], "turbomole.dielectric": 1}
 
 def run_jobs(folder, settings):
     workflow = load_workflow("paper", SMALL | {f"cosmotherm.{key}": value for key, value in settings.items()})
-    write_jobs(folder, workflow, {IME: {"free": [built("IMe", "free").geometry]}}, {})
+    write_jobs(folder, workflow, {IME: {"free": [built("IMe", "free")]}}, {})
     return subprocess.run([folder / "run.sh"], capture_output=True, text=True, check=False)
 
 

@@ -34,6 +34,7 @@ UNCATALOGUED = {
 ADDED = {"cis": "C2H6Cl2PdS", "trans": "C2H6Cl2PdS", "pdcl2": "Cl2Pd", "free": ""}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ligand", [entry.name for entry in catalogue.entries()] + list(UNCATALOGUED))
 def test_builds_in_shipped_species(ligand):
     """Judged from the coordinates, apart from the package's own perception."""

@@ -22,6 +22,8 @@ from nhc_descriptors.core.text import escaped, unescaped
 from nhc_descriptors.execution.workers import Workers
 from nhc_descriptors.settings.loading import load_workflow
 
+pytestmark = pytest.mark.slow
+
 IME, SIME = "CN1[C]N(C)C=C1", "CN1[C]N(C)CC1"
 
 

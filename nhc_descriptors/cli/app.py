@@ -120,7 +120,7 @@ def conformers(
     workflow: WorkflowName = None,
     settings: Settings = None,
 ) -> None:
-    """Search one species' conformers with GFN-FF."""
+    """Search one species' conformers with a force field."""
     found = nhc.search_conformers(ligand, species, output, workflow=workflow, settings=assignments("--set", settings))
     say(f"{output} holds {counted(len(found), 'conformer')}")
 

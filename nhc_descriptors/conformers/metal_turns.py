@@ -1,6 +1,6 @@
 """New starting points around optimised conformers.
 
-GFN-FF is nearly flat along Pd-C and Pd-S, where xTB has several minima, so these two bonds get a second look.
+A force field is nearly flat along Pd-C and Pd-S, where xTB has several minima, so these two bonds get a second look.
 """
 
 import math

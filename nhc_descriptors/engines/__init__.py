@@ -1,1 +1,1 @@
-"""GFN-FF, GFN2-xTB and the geometry optimiser. They know atoms, not ligands."""
+"""The force fields, xTB and DFT, behind one interface. They know atoms, not ligands."""

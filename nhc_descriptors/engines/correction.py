@@ -21,7 +21,7 @@ from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
 from nhc_descriptors.optimisation.internals import ANGLE, DISTANCE, TORSION, measure
 
-#: The contact radii in Å: Bondi's, and 1.9 for the metals.
+#: The elements that the fit has seen, with their contact radii in Å: Bondi's, and 1.9 for the metals.
 _RADII = {1: 1.2, 6: 1.7, 7: 1.55, 8: 1.52, 9: 1.47, 14: 2.1, 16: 1.8, 17: 1.75, 35: 1.85, 46: 1.9, 53: 1.98, 79: 1.9}
 #: Each contact term is a smooth step. These are its middle, from the sum of the radii, and its width, in Å.
 _STEPS = {"close": (-1.0, 0.3), "touching": (-0.2, 0.3), "wide": (0.6, 0.55)}
@@ -129,7 +129,8 @@ def _bonded(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> Iterator
             name = f"torsion {_joined(types[a], types[b])}{' in a ring' * (is_flat and frozenset((a, b)) in rings)}"
             for first in neighbours[a]:
                 for last in neighbours[b]:
-                    if len({first, a, b, last}) == 4 and not straight & {(first, a, b), (a, b, last)}:
+                    is_known = numbers[first] in _RADII and numbers[last] in _RADII
+                    if is_known and len({first, a, b, last}) == 4 and not straight & {(first, a, b), (a, b, last)}:
                         yield name, TORSION, (first, a, b, last), 2.0 if is_flat else 3.0, 0.0
 
 

@@ -8,14 +8,14 @@ from numba import njit
 
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.units import BOHR
-from nhc_descriptors.optimisation.internals import Internals
+from nhc_descriptors.optimisation.internals import Internals, Tangent
 
 #: Flat positions in bohr to the energy and its flat gradient.
 Surface = Callable[[Floats], tuple[float, Floats]]
 
 _MEMORY = 30
 _LONGEST_STEP = 0.5  # bohr or radians, in any one coordinate
-_SHORTEST_STEP = 1e-3
+_SHORTEST_STEP, _WILD_STEP = 1e-3, 1.5
 _CONVERGED_GRADIENT = 1e-3  # hartree/bohr, as in xtb
 _ENERGY_NOISE = 2e-4  # hartree
 
@@ -52,10 +52,10 @@ def descend(surface: Surface, x: Floats, internals: Internals) -> Iterator[Point
         yield Point(tangent.x, energy, float(np.sqrt(gradient @ gradient)), -0.5 * float(step @ slope))
 
         length = np.abs(step[internals.shaping]).max()
-        trial = internals.at(tangent.follow(step if length < longest else step * (longest / length)))
+        trial, taken = _moved(tangent, step if length < longest else step * (longest / length))
         trial_energy, trial_gradient = surface(trial.x)
         trial_slope = trial.internal_gradient(trial_gradient)
-        taken, change = internals.difference(trial.values, tangent.values), trial_slope - slope
+        change = trial_slope - slope
         curvature = taken @ change
         if curvature > 1e-14:
             steps[stored % _MEMORY], changes[stored % _MEMORY] = taken, change
@@ -73,6 +73,14 @@ def descend(surface: Surface, x: Floats, internals: Internals) -> Iterator[Point
                 stored, longest = 0, _LONGEST_STEP / 5
                 energy, gradient = surface(tangent.x)
                 slope = tangent.internal_gradient(gradient)
+
+
+def _moved(tangent: Tangent, step: Floats) -> tuple[Tangent, Floats]:
+    """Return where a step leads, and the step as taken. One that would tear the molecule apart is shortened."""
+    internals = tangent.internals
+    trial = internals.at(tangent.follow(step))
+    taken = internals.difference(trial.values, tangent.values)
+    return _moved(tangent, step / 2) if np.abs(taken[internals.shaping]).max() > _WILD_STEP else (trial, taken)
 
 
 @njit(cache=True, fastmath=True)

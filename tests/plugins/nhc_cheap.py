@@ -18,9 +18,8 @@ def _energy(molecule):
 
 
 def surface(molecule):
-    """Springs hold each atom where it starts."""
-    start, lowest = molecule.positions / 0.529177210903, _energy(molecule)
-    return lambda x: (lowest + 0.05 * np.sum((x - start) ** 2), 0.1 * (x - start))
+    """Every start is a minimum."""
+    return lambda x: (_energy(molecule), np.zeros_like(x))
 
 
 def calculate(molecule):

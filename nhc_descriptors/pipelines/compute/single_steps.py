@@ -100,7 +100,7 @@ def search_conformers(
     workflow: PathLike | Workflow | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> list[Atoms]:
-    """Search one species' conformers with GFN-FF, without optimising them further.
+    """Search one species' conformers with a force field, without optimising them further.
 
     Args:
         ligand: One catalogue name, SMILES, structure file or `Ligand`.
