@@ -269,7 +269,7 @@ def test_without_a_spare_manifest_the_ligands_lead_back_to_the_stored_jobs(folde
     (folder / "study.json").write_text("{")
     with pytest.raises(nhc.InputError, match="repeat the command that made the study"):
         nhc.run([], folder)
-    nhc.run(folder / "descriptors.csv", folder)
+    nhc.run(folder / "descriptors.csv", folder, workflow=CHEAP)
     assert (tables(folder), stored(folder)) == (before, jobs)
 
 

@@ -155,7 +155,7 @@ def test_a_crash_or_a_hang_costs_one_job():
 
 
 def test_a_crash_marks_its_ligand_and_the_next_run_completes_it(cheap, tmp_path, monkeypatch):
-    """The engine's first calculation ends in a real segmentation fault."""
+    """The engine's first calculation with an NHC ends in a real segmentation fault."""
     (tmp_path / "crash").touch()
     monkeypatch.setenv("NHC_CHEAP_CRASH", str(tmp_path / "crash"))
     study = nhc.run(["IMe", "IEt"], tmp_path, workflow=CHEAP)

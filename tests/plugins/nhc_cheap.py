@@ -8,7 +8,7 @@ import numpy as np
 
 import nhc_descriptors as nhc
 
-#: If this variable names a file, the next calculation deletes that file and crashes.
+#: If this variable names a file, the next calculation with an NHC deletes that file and crashes.
 CRASH = "NHC_CHEAP_CRASH"
 
 
@@ -23,7 +23,7 @@ def surface(molecule):
 
 
 def calculate(molecule):
-    if CRASH in os.environ:
+    if CRASH in os.environ and 7 in molecule.numbers:
         try:
             Path(os.environ[CRASH]).unlink()
             ctypes.string_at(0)

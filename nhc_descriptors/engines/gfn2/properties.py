@@ -23,19 +23,21 @@ from nhc_descriptors.engines.tblite_calls import calculator_of, converged
 _ION_SHIFT = 4.8455 / HARTREE_TO_EV
 _SOURCE = f"tblite {version('tblite')}"
 _LOG_LINES = 1000
-_ENERGY_ACCURACY = 10.0  # tblite's factor on its thresholds; properties use 1
+#: tblite's factor on its thresholds, for energies and ions. It costs under 0.001 e in a charge.
+_LOOSE_ACCURACY = 10.0
 
 
 class SinglePoints:
-    """Each calculation starts from the wavefunction of the molecule's last one, but never from an ion's."""
+    """Each calculation starts from the last wavefunction that has the same charge, or else from the molecule's."""
 
     def __init__(self, molecule: Molecule) -> None:
         self._molecule = molecule
         self._last: Result | None = None
+        self._ions: dict[int, Result] = {}
         self._log: deque[str] = deque(maxlen=_LOG_LINES)
 
     def energy(self, level: Level) -> Calculation:
-        result = self._solve(self._calculator(level, accuracy=_ENERGY_ACCURACY))
+        result = self._solve(self._calculator(level, accuracy=_LOOSE_ACCURACY))
         return self._record(level, result)
 
     def properties(self, level: Level, probe_atoms: tuple[int, ...] = ()) -> Calculation:
@@ -43,7 +45,10 @@ class SinglePoints:
         calculator = self._calculator(level)
         calculator.set("save-integrals", 1)
         result = self._solve(calculator)
-        cation, anion = (converged(self._calculator(level, charge), result) for charge in (1, -1))
+        for charge in (1, -1):
+            ion = self._calculator(level, charge, _LOOSE_ACCURACY)
+            self._ions[charge] = converged(ion, self._ions.get(charge, result))
+        cation, anion = self._ions[1], self._ions[-1]
         energy = float(result["energy"])
         return replace(
             self._record(level, result),

@@ -1,0 +1,80 @@
+"""Our own GFN1-xTB and Kohn-Sham code beside tblite and stock PySCF, in CPU time on one core.
+
+Usage: kernels.py xtb|dft [LIGAND ...]. Each ligand's trans complex is built, and both programs get the same geometries.
+
+- xtb: the gradients along our optimisation. Both start each SCF from the last one, at the accuracy that we ask for there.
+- dft: one TPSS/def2-SVP energy from scratch, and then its gradient. Both fit the Coulomb term in the same basis.
+"""
+
+from nhc_descriptors.execution.native import compute_like_a_worker
+
+compute_like_a_worker()
+
+import sys
+import time
+from itertools import islice
+
+import numpy as np
+
+from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
+from nhc_descriptors.engines.force_field import ForceField
+from nhc_descriptors.engines.gfn1.engine import Gfn1
+from nhc_descriptors.engines.tblite_calls import tblite_surface
+from nhc_descriptors.ligands.sources import resolve_one
+from nhc_descriptors.optimisation.descent import descend
+from nhc_descriptors.structures.building import build_structure
+from nhc_descriptors.structures.species import shipped_species
+
+STEPS = 30
+
+
+def timed(function, *arguments):
+    start = time.process_time()
+    return function(*arguments), time.process_time() - start
+
+
+def xtb(structure):
+    molecule, path = structure.molecule, []
+    surface = Gfn1().surface(molecule, structure.bonds)
+
+    def recorded(x):
+        norm = np.linalg.norm(path[-1][2]) if path else 0.1
+        path.append((x, norm, (found := surface(x, norm))[1]))
+        return found
+
+    internals = ForceField(molecule, structure.bonds).fitted_internals(molecule.positions)
+    list(islice(descend(recorded, molecule.positions.ravel() / BOHR, internals), STEPS))
+    surfaces = Gfn1().surface(molecule, structure.bonds), tblite_surface("GFN1-xTB", molecule)
+    ours, theirs = (sum(timed(each, x, norm)[1] for x, norm, _ in path) * 1e3 / STEPS for each in surfaces)
+    difference = HARTREE_TO_KCAL * np.subtract(*(each(path[-1][0], 0.0)[0] for each in surfaces))
+    return f"{ours:.1f} ms against {theirs:.0f} ms, {theirs / ours:.1f} times; {difference:+.4f} kcal/mol"
+
+
+def dft(structure):
+    from pyscf.dft import RKS
+
+    from nhc_descriptors.engines.dft.engine import dft_level
+    from nhc_descriptors.engines.dft.kohn_sham import KohnSham
+
+    level = dft_level("tpss", "def2-SVP")
+    system, setup = timed(KohnSham, structure.molecule, level.basis)
+    solution, solving = timed(system.solve, level)
+    (energy,), finishing = timed(system.final_energies, [(level, solution)])
+    (_, gradient), pulling = timed(system.energy_and_gradient, level, solution)
+    stock = RKS(system.molecule, xc="tpss").density_fit(auxbasis="def2-universal-jfit").set(conv_tol=1e-6)
+    their_energy, their_solving = timed(stock.kernel)
+    their_gradient, their_pulling = timed(stock.Gradients().kernel)
+    solving += setup + finishing
+    return (
+        f"energy {solving:.1f} s against {their_solving:.0f} s, {their_solving / solving:.1f} times, "
+        f"{HARTREE_TO_KCAL * (energy - their_energy):+.3f} kcal/mol; gradient {pulling:.1f} s against "
+        f"{their_pulling:.0f} s, {their_pulling / pulling:.1f} times, within {np.abs(gradient - their_gradient).max():.0e}"
+    )
+
+
+if __name__ == "__main__":
+    task, *names = sys.argv[1:]
+    compare, usual = {"xtb": (xtb, ["IiPr", "IMes", "IPr", "IPr*"]), "dft": (dft, ["IMe", "IiPr"])}[task]
+    for name in names or usual:
+        built = build_structure(resolve_one(name).smiles, shipped_species()["trans"], 0)
+        print(f"{name}, {len(built.geometry)} atoms: {compare(built)}", flush=True)
