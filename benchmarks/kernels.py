@@ -2,7 +2,7 @@
 
 Usage: kernels.py xtb|dft [LIGAND ...]. Each ligand's trans complex is built, and both programs get the same geometries.
 
-- xtb: the gradients along our optimisation. Both start each SCF from the last one, at the accuracy that we ask for there.
+- xtb: the gradients along our optimisation. Both start each SCF from the last one, and converge it as the step needs.
 - dft: one TPSS/def2-SVP energy from scratch, and then its gradient. Both fit the Coulomb term in the same basis.
 """
 
@@ -64,11 +64,11 @@ def dft(structure):
     stock = RKS(system.molecule, xc="tpss").density_fit(auxbasis="def2-universal-jfit").set(conv_tol=1e-6)
     their_energy, their_solving = timed(stock.kernel)
     their_gradient, their_pulling = timed(stock.Gradients().kernel)
-    solving += setup + finishing
+    solving, largest = solving + setup + finishing, np.abs(gradient - their_gradient).max()
     return (
         f"energy {solving:.1f} s against {their_solving:.0f} s, {their_solving / solving:.1f} times, "
         f"{HARTREE_TO_KCAL * (energy - their_energy):+.3f} kcal/mol; gradient {pulling:.1f} s against "
-        f"{their_pulling:.0f} s, {their_pulling / pulling:.1f} times, within {np.abs(gradient - their_gradient).max():.0e}"
+        f"{their_pulling:.0f} s, {their_pulling / pulling:.1f} times, within {largest:.0e}"
     )
 
 
