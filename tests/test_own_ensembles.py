@@ -33,7 +33,8 @@ def test_ensembles_in_any_atom_order_merge_to_the_table_of_a_search(study, tmp_p
         assert merged.descriptors.loc["ThzMe3", column] == pytest.approx(
             study.descriptors.loc["ThzMe3", column], abs=0.2
         )
-    assert "cis again.xyz, frame 3: it is trans, not cis" in merged.failures["cause"].tolist()
+    last = len(study.ensemble("ThzMe3", "cis")) + 1
+    assert f"cis again.xyz, frame {last}: it is trans, not cis" in merged.failures["cause"].tolist()
 
 
 def test_one_frame_is_an_ensemble_under_the_users_name(tmp_path):

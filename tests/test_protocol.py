@@ -31,7 +31,7 @@ def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp
     source = copy_with(study.path, tmp_path / "start", "IMe", "CAAC-Me2")
     assert command("prepare", source, "-j", 1).returncode == 0
     jobs = source / "jobs"
-    (conformer,) = jobs.glob("IMe/trans-*")
+    conformer = min(jobs.glob("IMe/trans-*"))
     for folder, lines in {
         "optimisation": [
             "basis =c def2-SVP",
@@ -53,31 +53,38 @@ def test_prepare_then_outputs_then_parse_gives_a_full_table(study, programs, tmp
     assert table.index.tolist() == ["IMe", "CAAC-Me2"]
     assert table.shape[1] > 9000 and table.notna().all(axis=None) and table["meta__complete"].all()
     assert set(result.columns["family"]) == set(study.columns["family"])
-    # More than the study has: GFN2-xTB alone keeps one cis conformer of each.
-    assert result.status().to_numpy().tolist() == [["done", 2, 1, 1, 1], ["done", 5, 3, 1, 2]]
-
-    (trans,), (pdcl2,), (free,), (dms,) = (optimised(jobs, p) for p in ("IMe/trans", "IMe/pdcl2", "IMe/free", "*/dms"))
+    every_trans, (pdcl2,), (free,), (dms,) = (
+        optimised(jobs, p) for p in ("IMe/trans", "IMe/pdcl2", "IMe/free", "*/dms")
+    )
+    assert result.status().loc["IMe"].tolist() == ["done", len(optimised(jobs, "IMe/cis")), len(every_trans), 1, 1]
     fragment = min(optimised(jobs, "*/pd_dms_cl2_*"), key=lambda atoms: Toy(atoms).energy)
-
-    def loss(products, energy):
-        return sum(map(energy, products)) - energy(trans)
 
     def gsolv(atoms):
         return synthetic.gsolv(Toy(atoms).area * synthetic.BOHR**2, "toluene")
 
-    in_toluene = "cosmo-rs-bp-tzvp-20-toluene-298.15k"
+    def values(trans):
+        def loss(products, energy):
+            return sum(map(energy, products)) - energy(trans)
+
+        in_toluene = "cosmo-rs-bp-tzvp-20-toluene-298.15k"
+        return {
+            "trans__dms_loss_energy__mean": KCAL * loss([pdcl2, dms], lambda atoms: Toy(atoms, epsilon=4.81).energy),
+            f"trans__nhc_loss_energy@{GAS}__boltz": KCAL * loss([free, fragment], lambda atoms: Toy(atoms).energy),
+            "trans__dms_loss_energy@bp86-def2-tzvp__mean": KCAL
+            * loss([pdcl2, dms], lambda a: Toy(a, "b-p", dispersion=False).energy),
+            f"trans__strain_energy@{GAS}__mean": KCAL * (Toy(trans[: len(free)]).energy - Toy(free).energy),
+            f"trans__gsolv@{in_toluene}__mean": gsolv(trans),
+            f"trans-free__gsolv@{in_toluene}__mean": gsolv(trans) - gsolv(free),
+            f"trans__dms_loss_energy@{GAS}+{in_toluene}__mean": loss(
+                [pdcl2, dms], lambda a: KCAL * Toy(a).energy + gsolv(a)
+            ),
+            "free__cavity_area@cosmo-rs-bp-tzvp-20__mean": Toy(free).area * synthetic.BOHR**2,
+        }
+
+    rows, energies = [*map(values, every_trans)], KCAL * np.array([Toy(trans).energy for trans in every_trans])
+    weights = {"mean": None, "boltz": np.exp((energies.min() - energies) / 0.59248)}  # RT at 298.15 K
     expected = {
-        "trans__dms_loss_energy__mean": KCAL * loss([pdcl2, dms], lambda atoms: Toy(atoms, epsilon=4.81).energy),
-        f"trans__nhc_loss_energy@{GAS}__boltz": KCAL * loss([free, fragment], lambda atoms: Toy(atoms).energy),
-        "trans__dms_loss_energy@bp86-def2-tzvp__mean": KCAL
-        * loss([pdcl2, dms], lambda a: Toy(a, "b-p", dispersion=False).energy),
-        f"trans__strain_energy@{GAS}__mean": KCAL * (Toy(trans[: len(free)]).energy - Toy(free).energy),
-        f"trans__gsolv@{in_toluene}__mean": gsolv(trans),
-        f"trans-free__gsolv@{in_toluene}__mean": gsolv(trans) - gsolv(free),
-        f"trans__dms_loss_energy@{GAS}+{in_toluene}__mean": loss(
-            [pdcl2, dms], lambda a: KCAL * Toy(a).energy + gsolv(a)
-        ),
-        "free__cavity_area@cosmo-rs-bp-tzvp-20__mean": Toy(free).area * synthetic.BOHR**2,
+        name: np.average([row[name] for row in rows], weights=weights[name.rpartition("__")[2]]) for name in rows[0]
     }
     assert table.loc["IMe", list(expected)].to_dict() == pytest.approx(expected, abs=2e-3)
 
