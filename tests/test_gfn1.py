@@ -46,7 +46,8 @@ def test_energy_and_gradient_are_tblites(ligand, species):
 
 @pytest.mark.parametrize(("removed", "charge"), [(17, 1), (1, -1)])
 def test_so_are_those_of_ions(removed, charge):
-    geometry = built("IMe", "trans").geometry
+    """The proton comes from a nitrogen. A carbanion's gap would be too small."""
+    geometry = built("N1[C]NC=C1", "trans").geometry
     kept = np.delete(np.arange(len(geometry)), np.flatnonzero(geometry.numbers == removed)[0])
     assert_follows_tblite(geometry.numbers[kept], geometry.positions[kept], charge)
 
