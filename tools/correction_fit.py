@@ -52,7 +52,7 @@ class Sample:
 
 def sample(point: Point, energy: float, gradient: Floats) -> Sample:
     """The forces are weighted so that their square is the energy that they would release in a relaxation."""
-    x, terms = point.geometry.positions.ravel() / BOHR, Terms(point.geometry, point.structure.bonds)
+    x, terms = point.x, Terms(point.geometry, point.structure.bonds)
     values, slopes = terms.each(x)
     missing = HARTREE_TO_KCAL * (point.energy - energy)
     if point.gradient is None:

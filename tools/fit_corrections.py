@@ -19,7 +19,6 @@ from reference_data import ROOT, SPECIES, Point, ligands, points
 
 from nhc_descriptors.conformers.search import search
 from nhc_descriptors.conformers.search_field import SEARCH_CORRECTION, SearchField
-from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.engines.gfn1.engine import Gfn1
 from nhc_descriptors.ligands.carbene import thione
@@ -61,14 +60,10 @@ def search_samples() -> Iterator[Sample]:
                 starts = dict.fromkeys([*found[: count // 3], *most_unlike(found, species, count - count // 3)])
                 for each in minima((start.geometry for start in starts), species, CORRECTED_GFN1, 9.0):
                     point = Point(name, species.name, CORRECTED, each.geometry, each.energy, None)
-                    yield sample(replace(point, gradient=np.zeros_like(flat(point))), *field.surface(flat(point)))
+                    yield sample(replace(point, gradient=np.zeros_like(point.x)), *field.surface(point.x))
                     moved = shaken(point, rng)
                     moved = replace(moved, gradient=moved.by(CORRECTED_GFN1)[1])
-                    yield replace(sample(moved, *field.surface(flat(moved))), counts_energy=False)
-
-
-def flat(point: Point) -> np.ndarray:
-    return point.geometry.positions.ravel() / BOHR
+                    yield replace(sample(moved, *field.surface(moved.x)), counts_energy=False)
 
 
 def reported(title: str, samples: list[Sample], energy_weight: float = LEVEL_WEIGHT) -> dict[str, float]:

@@ -38,10 +38,15 @@ class Point:
     def structure(self) -> Structure:
         return as_species(self.geometry, SPECIES[self.species])
 
+    @property
+    def x(self) -> Floats:
+        """The flat positions in bohr."""
+        return self.geometry.positions.ravel() / BOHR
+
     def by(self, engine: Engine) -> tuple[float, Floats]:
         """Return the engine's energy and flat gradient here."""
         surface = engine.surface(self.structure.molecule, self.structure.bonds)
-        return surface(self.geometry.positions.ravel() / BOHR, 0.0)
+        return surface(self.x, 0.0)
 
 
 def ligands(use: str) -> dict[str, str]:

@@ -44,7 +44,7 @@ class SearchField(Field):
     """``thione`` has the structure's ligand atoms in their order, and then its sulfur."""
 
     def __init__(self, structure: Structure, thione: Chem.Mol, strengths: Mapping[str, float]) -> None:
-        super().__init__(structure.molecule, structure.bonds, None, strengths)
+        super().__init__(structure.molecule, structure.bonds, strengths)
         mol = Chem.CombineMols(thione, Chem.AddHs(Chem.MolFromSmiles(_STAND_INS)))
         Chem.SanitizeMol(mol)
         mmff, cap = rdForceFieldHelpers.MMFFGetMoleculeProperties(mol, "MMFF94s"), thione.GetNumAtoms() - 1
@@ -52,7 +52,7 @@ class SearchField(Field):
         self._bonded = terms[:, :6].astype(np.int64), np.ascontiguousarray(terms[:, 6:])
         self._pairs = _pair_terms(structure, mol, mmff, cap)
 
-    def unrestrained(self, x: Floats) -> tuple[float, Floats]:
+    def uncorrected(self, x: Floats) -> tuple[float, Floats]:
         energy, gradient = _evaluate(*self._bonded, *self._pairs, x * BOHR)
         return energy / HARTREE_TO_KCAL, gradient * (BOHR / HARTREE_TO_KCAL)
 
@@ -92,8 +92,8 @@ def _fragment_terms(structure: Structure, first: int) -> Iterator[_Term]:
             barriers = (
                 (0.0, 0.0, _STAGGERING) if most == 4 else (0.0, _FLAT_RING * bool(ring_size(neighbours, b, c)), 0.0)
             )
-            for a, d in ((a, d) for a in neighbours[b] for d in neighbours[c] if len({a, b, c, d}) == 4):
-                if c >= first and not on_metal and any(barriers):
+            if c >= first and not on_metal and any(barriers):
+                for a, d in ((a, d) for a in neighbours[b] for d in neighbours[c] if len({a, b, c, d}) == 4):
                     yield TORSION, a, b, c, d, _FOURIER, *barriers
 
 

@@ -31,21 +31,16 @@ class Restraint:
 class Field(ABC):
     """A force field for one molecule. ``strengths`` adds terms of the correction's kinds, in kcal/mol by name."""
 
-    def __init__(
-        self, molecule: Molecule, bonds: Ints, restraint: Restraint | None = None, strengths: Mapping[str, float] = {}
-    ) -> None:
-        self._restraint = restraint
+    def __init__(self, molecule: Molecule, bonds: Ints, strengths: Mapping[str, float]) -> None:
         self._correction = Terms(molecule, bonds).weighted(strengths) if strengths else None
         self._skeleton = Skeleton(molecule.numbers, bonds, molecule.positions / BOHR)
 
     @abstractmethod
-    def unrestrained(self, x: Floats) -> tuple[float, Floats]:
+    def uncorrected(self, x: Floats) -> tuple[float, Floats]:
         """Return the force field's own energy in hartree and its flat gradient, for flat positions in bohr."""
 
     def surface(self, x: Floats) -> tuple[float, Floats]:
-        energy, gradient = self.unrestrained(x)
-        if held := self._restraint:
-            energy += _restrain(x.reshape(-1, 3), held.atoms, held.shape, held.strength, gradient.reshape(-1, 3))
+        energy, gradient = self.uncorrected(x)
         if self._correction:
             change, pull = self._correction(x)
             return energy + change, gradient + pull
@@ -73,8 +68,8 @@ class ForceField(Field):
     def __init__(
         self, molecule: Molecule, bonds: Ints, restraint: Restraint | None = None, strengths: Mapping[str, float] = {}
     ) -> None:
-        super().__init__(molecule, bonds, restraint, strengths)
-        self._numbers = molecule.numbers.astype(np.int32)
+        super().__init__(molecule, bonds, strengths)
+        self._numbers, self._restraint = molecule.numbers.astype(np.int32), restraint
         try:
             self._calculator = GFNFFCalculator(
                 self._numbers,
@@ -86,11 +81,13 @@ class ForceField(Field):
         except RuntimeError as error:
             raise CalculationError(f"GFN-FF could not be set up: {error}") from error
 
-    def unrestrained(self, x: Floats) -> tuple[float, Floats]:
+    def uncorrected(self, x: Floats) -> tuple[float, Floats]:
         try:
             energy, gradient, _ = self._calculator.singlepoint(self._numbers, x.reshape(-1, 3))
         except RuntimeError as error:
             raise CalculationError(str(error)) from error
+        if held := self._restraint:
+            energy += _restrain(x.reshape(-1, 3), held.atoms, held.shape, held.strength, gradient)
         return energy, gradient.ravel()
 
     def fitted_internals(self, positions: Floats) -> Internals:
