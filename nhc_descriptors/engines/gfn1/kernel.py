@@ -8,7 +8,8 @@ from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.engines.gfn1.integrals import electronic_gradient, matrices, pair_gradient, pair_terms
 from nhc_descriptors.engines.gfn1.orbitals import NoClosedShellError, Orbitals
-from nhc_descriptors.engines.gfn1.parameters import by_shell, element, parameters_of, published
+from nhc_descriptors.engines.gfn1.parameters import parameters_of
+from nhc_descriptors.engines.tight_binding.basis import constants, gathered, published
 
 _ACCEPTORS, _HALOGEN_REACH = (7, 8, 15, 16), 20.0  # atomic numbers; bohr
 
@@ -18,17 +19,14 @@ class Kernel:
 
     def __init__(self, numbers: Ints, charge: int = 0) -> None:
         self._numbers, self._parameters = numbers, parameters_of(numbers)
-        neutral = by_shell(numbers, "refocc")
-        third_order, self._halogen = (
-            np.array([element(z)[key] for z in numbers.tolist()]) for key in ("gam3", "xbond")
-        )
+        neutral, third_order, self._halogen = (gathered("gfn1", numbers, key) for key in ("refocc", "gam3", "xbond"))
         pairs, odd = divmod(round(neutral.sum()) - charge, 2)
         if odd or not 0 < pairs < self._parameters.first_orbital[-1]:
             raise NoClosedShellError("the electrons are odd in number, or leave no orbital empty")
         self._orbitals = Orbitals(
             self._parameters.first_shell, self._parameters.first_orbital, neutral, third_order, pairs
         )
-        self._damping = RationalDampingParam(**published()["dispersion"]["d3"])
+        self._damping = RationalDampingParam(**published("gfn1")["dispersion"]["d3"])
         self._dispersion: DispersionModel | None = None
 
     def evaluate(self, x: Floats, tolerance: float = 1e-9) -> tuple[float, Floats]:
@@ -49,7 +47,7 @@ class Kernel:
 
     def _halogen_bonds(self, x: Floats, gradient: Floats) -> float:
         """The energy of the method's term for Br, I and At. Its gradient is added to ``gradient``."""
-        total, constants, radii = 0.0, published()["halogen"]["classical"], published()["atomic_radii"]
+        total, shape, radii = 0.0, published("gfn1")["halogen"]["classical"], constants("xtb")["atomic_radii"]
         for halogen in np.flatnonzero(self._halogen):
             arms = x - x[halogen]
             lengths = np.linalg.norm(arms, axis=1)
@@ -58,10 +56,10 @@ class Kernel:
             for acceptor in np.flatnonzero(np.isin(self._numbers, _ACCEPTORS) & (lengths < _HALOGEN_REACH)):
                 ends = [acceptor, holder]
                 units, r = arms[ends] / lengths[ends, None], lengths[acceptor]
-                reach = constants["rscale"] * sum(radii[self._numbers[a] - 1] for a in (halogen, acceptor)) / BOHR
+                reach = shape["rscale"] * sum(radii[self._numbers[a] - 1] for a in (halogen, acceptor)) / BOHR
                 sixth, cosine = (reach / r) ** 6, units[0] @ units[1]
-                radial = self._halogen[halogen] * (sixth**2 - constants["damping"] * sixth) / (1 + sixth**2)
-                by_sixth = (self._halogen[halogen] * (2 * sixth - constants["damping"]) - 2 * sixth * radial) / (
+                radial = self._halogen[halogen] * (sixth**2 - shape["damping"] * sixth) / (1 + sixth**2)
+                by_sixth = (self._halogen[halogen] * (2 * sixth - shape["damping"]) - 2 * sixth * radial) / (
                     1 + sixth**2
                 )
                 straightness = (1 - cosine) / 2

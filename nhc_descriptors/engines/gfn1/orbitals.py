@@ -14,14 +14,13 @@ from scipy.linalg.lapack import dposv, dpotrf, dtrtri, spotrf, ssyevd, strtri
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.errors import CalculationError
+from nhc_descriptors.engines.tight_binding.convergence import MOST_STEPS, Mixer, fermi_filling, polarisability
 
 #: In hartree. Below it, the method's electronic temperature of 300 K would fill the empty orbitals in part.
 _SMALLEST_GAP = 0.022
 _WIDE_GAP = 0.04  # above it, the gap is not watched at each step
 _WARMTH = 0.006  # hartree; it keeps the first iterations of a cold start from jumping between states
-_MOST_TURNS, _USUAL_TURNS, _MOST_DIAGONALISATIONS = 12, 6, 40
-#: A sum of exponentials with these rates stands in for one over an excitation energy.
-_RATES, _RATE_SPACING = (0.7, 4.0, 23.0), 1.75
+_MOST_TURNS, _USUAL_TURNS = 12, 6
 _SINGLE = np.float32
 
 
@@ -99,37 +98,27 @@ class Orbitals:
 
     def _start_afresh(self) -> None:
         """Newton steps in the charges, with a diagonalisation each, until the turns can take over."""
-        size, mixer = len(self._overlap), _Mixer()
+        size, mixer = len(self._overlap), Mixer()
         self._carry_over(np.eye(size, dtype=_SINGLE))
-        for step in range(_MOST_DIAGONALISATIONS):
+        for step in range(MOST_STEPS):
             self._diagonalise()
-            filled = self._basis[:size] * _warm_occupations(self._energies, self._occupied)
+            filled = self._basis[:size] * (2 * fermi_filling(self._energies, self._occupied, _WARMTH)).astype(_SINGLE)
             missing = _electrostatics(*self._layout, self._coulomb, filled, self._basis[size:])[0] - self._charges
             is_close = np.abs(missing).max() < 0.1
             if step == 0 or is_close:
-                screening = np.linalg.inv(np.eye(len(missing)) + self._polarisability() @ self._coulomb)
+                response = polarisability(self._basis, self._energies, self._occupied, self._layout[1])
+                screening = np.linalg.inv(np.eye(len(missing)) + response @ self._coulomb)
             if is_close:
                 self._screened = (self._coulomb @ screening).astype(_SINGLE)
                 return self._check_gap()
             self._charges = mixer.next(self._charges, screening @ missing)
         raise NoClosedShellError("the charges did not converge")
 
-    def _polarisability(self) -> Floats:
-        """How many electrons flow into each shell for a potential on each other one."""
-        size, count, starts = len(self._overlap), self._occupied, self._layout[1][:-1]
-        apart, found = np.abs(self._energies - self._energies[count - 1 : count + 1].mean()), 0.0
-        for rate in _RATES:
-            scaled = self._basis * np.exp(-np.minimum(rate / 2 * apart, 20))
-            filled, empty = (part @ part.T for part in (scaled[:, :count], scaled[:, count:]))
-            products = (filled * np.roll(empty, size, axis=(0, 1))).reshape(2, size, 2, size)
-            found = found + _RATE_SPACING * rate * products.sum(axis=(0, 2))
-        return np.add.reduceat(np.add.reduceat(found, starts), starts, axis=1)
-
     def _turn(self, tolerance: float) -> tuple[Floats, Floats] | None:
         """Mix empty orbitals into the occupied ones. Return these, and their Fock matrix between inverse overlaps."""
         size, count, starts = len(self._overlap), self._occupied, self._layout[1]
         occupied, empty = np.ascontiguousarray(self._basis[:, :count]), np.ascontiguousarray(self._basis[:, count:])
-        swapped, mixer = np.roll(occupied, size, axis=0), _Mixer()
+        swapped, mixer = np.roll(occupied, size, axis=0), Mixer()
         mixing: Any = np.zeros((size - count, count), _SINGLE)
         filled, dual = occupied, occupied[:size]
         for turn in range(_MOST_TURNS):
@@ -162,38 +151,6 @@ class Orbitals:
             inverse = strtri(root, lower=True, overwrite_c=True)[0]
             dual = filled[:size] @ (inverse.T @ inverse)
         return None
-
-
-class _Mixer:
-    """Anderson's acceleration of a sequence of steps."""
-
-    def __init__(self) -> None:
-        self._ends: list[Floats] = []
-        self._steps: list[Floats] = []
-        self._products = np.zeros((_MOST_DIAGONALISATIONS,) * 2)
-
-    def next(self, start: Floats, step: Floats) -> Floats:
-        self._ends.append(start + step)
-        self._steps.append(step)
-        count = len(self._steps)
-        self._products[count - 1, :count] = [np.vdot(step, other) for other in self._steps]
-        self._products[count - 1, count - 1] *= 1.0001
-        _, shares, failed = dposv(self._products[:count, :count], np.ones((count, 1)), lower=True)
-        if failed or count == 1:
-            return self._ends[-1]
-        found: Any = sum(
-            share * end for share, end in zip((shares[:, 0] / shares.sum()).tolist(), self._ends, strict=True)
-        )
-        return found
-
-
-@njit(cache=True)
-def _warm_occupations(energies: Floats, occupied: int) -> Floats:
-    low, high = energies[occupied - 1] - 0.1, energies[occupied] + 0.1
-    for _ in range(25):
-        found = 1 - np.tanh((energies - (low + high) / 2) / (2 * _WARMTH))
-        low, high = ((low + high) / 2, high) if found.sum() < 2 * occupied else (low, (low + high) / 2)
-    return found.astype(np.float32)
 
 
 @njit(cache=True, fastmath=True)

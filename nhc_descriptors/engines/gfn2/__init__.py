@@ -1,1 +1,1 @@
-"""GFN2-xTB in process, through tblite."""
+"""GFN2-xTB in process: properties from our own kernel, and gradients from tblite."""

@@ -24,6 +24,7 @@ class Gfn2(Engine):
     solvents: tuple[Level, ...] = ()
     gives_properties: bool = True
 
+    revision = 2
     follows_dft = False
     blurs_energy = True
 
@@ -50,7 +51,6 @@ class Gfn2(Engine):
         points, levels = SinglePoints(molecule), dict.fromkeys([self.level, GAS])
         if not self.gives_properties:
             return [*map(points.energy, levels)]
-        main, *gas = (points.properties(level, probe_atoms) for level in levels)
         # The charges in the gas phase would only repeat those in the continuum.
-        gas = [replace(each, charges={}, cation_charges={}, anion_charges={}, bond_orders=()) for each in gas]
+        main, *gas = (points.properties(level, probe_atoms, has_sites=level == self.level) for level in levels)
         return [main, *gas, *map(points.energy, self.solvents)]

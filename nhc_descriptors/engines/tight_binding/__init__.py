@@ -1,0 +1,1 @@
+"""What our GFN1-xTB and GFN2-xTB kernels share."""
