@@ -14,6 +14,7 @@ from helpers import KCAL, built, gfn2_points, perceived, scrambled
 import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry, Molecule
 from nhc_descriptors.core.units import BOHR
+from nhc_descriptors.engines.classical import ClassicalSurface
 from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.engines.correction import Terms, fitted_strengths
 from nhc_descriptors.engines.gfn2.engine import GAS
@@ -33,7 +34,7 @@ VOLUME = "trans__vbur_sambvca__M2.00__boltz"
 
 
 def correction(geometry):
-    return Terms(geometry, perceived(geometry).bonds).weighted(fitted_strengths(CORRECTED))
+    return ClassicalSurface(Terms(geometry, perceived(geometry).bonds).weighted(fitted_strengths(CORRECTED)))
 
 
 def test_the_corrections_gradient_is_that_of_its_energy():

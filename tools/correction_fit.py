@@ -50,6 +50,13 @@ class Sample:
         return replace(self, names=[self.names[n] for n in kept], values=self.values[kept], slopes=self.slopes[kept])
 
 
+def model_hessian(point: Point) -> Floats:
+    rows = point.x.reshape(-1, 3)
+    internals = Skeleton(point.geometry.numbers, point.structure.bonds, rows).with_contacts(rows)
+    wilson = internals.at(point.x).wilson().toarray()
+    return (internals.stiffness * wilson.T) @ wilson
+
+
 def sample(point: Point, energy: float, gradient: Floats) -> Sample:
     """The forces are weighted so that their square is the energy that they would release in a relaxation."""
     x, terms = point.x, Terms(point.geometry, point.structure.bonds)
@@ -57,9 +64,7 @@ def sample(point: Point, energy: float, gradient: Floats) -> Sample:
     missing = HARTREE_TO_KCAL * (point.energy - energy)
     if point.gradient is None:
         return Sample(point, terms.names.tolist(), missing, values, np.zeros(0), slopes[:, :0])
-    rows = x.reshape(-1, 3)
-    root = np.tril(Skeleton(point.geometry.numbers, point.structure.bonds, rows).with_contacts(rows).at(x).factor)
-    root = np.linalg.cholesky(2 * HARTREE_TO_KCAL * (root @ root.T + SOFTEST * np.eye(len(x))))
+    root = np.linalg.cholesky(2 * HARTREE_TO_KCAL * (model_hessian(point) + SOFTEST * np.eye(len(x))))
     forces = solve_triangular(root, HARTREE_TO_KCAL * (point.gradient - gradient), lower=True)
     return Sample(point, terms.names.tolist(), missing, values, forces, solve_triangular(root, slopes.T, lower=True).T)
 
@@ -69,8 +74,9 @@ def shaken(point: Point, rng: np.random.Generator) -> Point:
     x = point.geometry.positions / BOHR
     internals = Skeleton(point.geometry.numbers, point.structure.bonds, x).with_contacts(x)
     tangent, step = internals.at(x.ravel()), np.zeros(len(internals.terms))
+    root = np.linalg.cholesky(model_hessian(point))
     while True:
-        motion = solve_triangular(tangent.factor, rng.normal(scale=_HEAT**0.5, size=x.size), lower=True, trans="T")
+        motion = solve_triangular(root, rng.normal(scale=_HEAT**0.5, size=x.size), lower=True, trans="T")
         step[internals.shaping] = tangent.internal_step(motion)[internals.shaping]
         moved = tangent.follow(step * min(1.0, _LONGEST_SHAKE / np.abs(step).max()))
         new = replace(point, geometry=point.geometry.moved_to(BOHR * moved.reshape(-1, 3)))

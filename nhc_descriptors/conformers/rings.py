@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numba import njit
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 from scipy.spatial.distance import pdist
@@ -26,6 +27,7 @@ class Ring:
 
     atoms: Ints
     shapes: Floats
+    #: The chance of drawing each shape or an earlier one.
     chances: Floats
     corners: Ints
     carried: Ints
@@ -33,23 +35,30 @@ class Ring:
     effort: float
 
     def apply(self, positions: Floats, rng: np.random.Generator) -> None:
-        before = positions.copy()
-        shape = self.shapes[rng.choice(len(self.shapes), p=self.chances)]
+        shape = self.shapes[np.searchsorted(self.chances, rng.random())]
         if len(self.atoms) <= 5:
             shape = shape + _PUCKER * rng.normal(size=shape.shape)
-        positions[self.atoms] = superposed(shape, before[self.atoms])
-        turns = _frames(before[self.corners]).transpose(0, 2, 1) @ _frames(positions[self.corners])
-        centres = self.corners[self.carriers, 1]
-        arms = before[self.carried] - before[centres]
-        positions[self.carried] = np.einsum("ai,aij->aj", arms, turns[self.carriers]) + positions[centres]
+        _graft(positions, superposed(shape, positions[self.atoms]), self.corners, self.carried, self.carriers)
 
 
-def _frames(corners: Floats) -> Floats:
-    """Axes as rows at each corner: along its base, normal to it, and out of its vertex."""
-    arms = corners[:, ::2] - corners[:, 1:2]
-    left, right = (arms / np.sqrt(np.sum(arms**2, axis=2, keepdims=True))).transpose(1, 0, 2)
-    axes = np.stack([right - left, np.cross(right, left), -left - right], axis=1)
-    return axes / np.sqrt(np.sum(axes**2, axis=2, keepdims=True))
+@njit(cache=True, fastmath=True)
+def _graft(positions: Floats, shape: Floats, corners: Ints, carried: Ints, carriers: Ints) -> None:
+    before = positions.copy()
+    for n in range(len(corners)):
+        positions[corners[n, 1]] = shape[n]
+    for n in range(len(corners)):
+        turn, centre = _frame(before, corners[n]).T @ _frame(positions, corners[n]), corners[n, 1]
+        for atom in carried[carriers == n]:
+            positions[atom] = (before[atom] - before[centre]) @ turn + positions[centre]
+
+
+@njit(cache=True, fastmath=True)
+def _frame(positions: Floats, corner: Ints) -> Floats:
+    """Axes as rows at a corner: along its base, normal to it, and out of its vertex."""
+    left, right = (positions[corner[0]] - positions[corner[1]], positions[corner[2]] - positions[corner[1]])
+    left, right = left / np.sqrt(np.sum(left**2)), right / np.sqrt(np.sum(right**2))
+    axes = np.stack((right - left, np.cross(right, left), -left - right))
+    return axes / np.sqrt(np.sum(axes**2, axis=1)).reshape(3, 1)
 
 
 def find_rings(structure: Structure, mol: Chem.Mol) -> list[Ring]:
@@ -103,9 +112,9 @@ def _ring(structure: Structure, mol: Chem.Mol, system: set[int]) -> list[Ring]:
     # A branch that joins two ring atoms moves with the last.
     carriers = {atom: corner for corner, branch in enumerate(branches) for atom in branch}
     carried = np.array([*carriers.items()], dtype=np.int64).reshape(-1, 2).T
-    chances = np.exp((energies.min() - energies) / _DRAW_TEMPERATURE)
+    chances = np.cumsum(np.exp((energies.min() - energies) / _DRAW_TEMPERATURE))
     effort = max(1.0, max(len(ring) for ring in mol.GetRingInfo().AtomRings() if system.issuperset(ring)) - 4.0)
-    return [Ring(np.array(atoms), shapes, chances / chances.sum(), np.array(corners), carried[0], carried[1], effort)]
+    return [Ring(np.array(atoms), shapes, chances / chances[-1], np.array(corners), carried[0], carried[1], effort)]
 
 
 def _bare_ring(mol: Chem.Mol, system: set[int]) -> tuple[str, list[int]]:
@@ -134,12 +143,12 @@ def _library(smiles: str) -> tuple[Floats, Floats]:
     heavy = Chem.MolFromSmiles(smiles)
     in_ring = [atom.GetIdx() for atom in heavy.GetAtoms() if atom.IsInRing()]
     labellings = np.array(heavy.GetSubstructMatches(heavy, uniquify=False))[:, in_ring]
-    mol = Chem.AddHs(heavy)
     settings = rdDistGeom.KDG()
     settings.randomSeed = 1
     largest = max(map(len, heavy.GetRingInfo().AtomRings()))
     with rdBase.BlockLogs():
-        rdDistGeom.EmbedMultipleConfs(mol, min(300, 20 + 5 * (largest - 5) ** 2), settings)
+        rdDistGeom.EmbedMultipleConfs(heavy, min(300, 20 + 5 * (largest - 5) ** 2), settings)
+        mol = Chem.AddHs(heavy, addCoords=True)
         energies = np.zeros(mol.GetNumConformers())
         if len(energies) and rdForceFieldHelpers.MMFFHasAllMoleculeParams(mol):
             energies = np.array([e for _, e in rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(mol, maxIters=500)])

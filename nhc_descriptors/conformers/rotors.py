@@ -8,11 +8,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from nhc_descriptors.conformers.shapes import symmetry_classes
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import IS_METAL, reachable
-from nhc_descriptors.core.vectors import unit
 from nhc_descriptors.structures.perception import Structure
 
 
@@ -33,10 +33,21 @@ class Rotor:
             self.turn(positions, math.radians(rng.uniform(30, 330)))
 
     def turn(self, positions: Floats, angle: float) -> None:
-        x, y, z = axis = unit(positions[self.tip] - positions[self.base])
-        cross = np.array([[0, z, -y], [-z, 0, x], [y, -x, 0]])
-        matrix = math.cos(angle) * np.eye(3) + math.sin(angle) * cross + (1 - math.cos(angle)) * axis[:, None] * axis
-        positions[self.moving] = (positions[self.moving] - positions[self.tip]) @ matrix + positions[self.tip]
+        _turn(positions, self.base, self.tip, self.moving, angle)
+
+
+@njit(cache=True, fastmath=True)
+def _turn(positions: Floats, base: int, tip: int, moving: Ints, angle: float) -> None:
+    axis, cos, sin = positions[tip] - positions[base], math.cos(angle), math.sin(angle)
+    axis /= math.sqrt(np.sum(axis**2))
+    arm = np.empty(3)
+    for atom in moving:
+        for c in range(3):
+            arm[c] = positions[atom, c] - positions[tip, c]
+        along = (1 - cos) * (arm[0] * axis[0] + arm[1] * axis[1] + arm[2] * axis[2])
+        for c in range(3):
+            across = axis[c - 2] * arm[c - 1] - axis[c - 1] * arm[c - 2]
+            positions[atom, c] = positions[tip, c] + cos * arm[c] + sin * across + along * axis[c]
 
 
 def find_rotors(structure: Structure, multiple_bonds: Collection[frozenset[int]]) -> list[Rotor]:

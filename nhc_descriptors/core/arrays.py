@@ -23,3 +23,7 @@ Ints = Annotated[NDArray[np.int64], _stored_as_list(np.int64)]
 #: The work arrays of kernels that compute in single precision, or in a mixture of both.
 Reals = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
+
+
+#: For the indices in numba's hot loops. Unsigned ones are not checked for counting from the end, which halves the time.
+INDEX: Any = np.uint32

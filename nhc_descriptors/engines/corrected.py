@@ -26,10 +26,11 @@ class Corrected(Engine):
         return self.plain.programs
 
     def surface(self, molecule: Molecule, bonds: Ints) -> Surface:
+        from nhc_descriptors.engines.classical import ClassicalSurface
         from nhc_descriptors.engines.correction import Terms, fitted_strengths
 
         plain = self.plain.surface(molecule, bonds)
-        correction = Terms(molecule, bonds).weighted(fitted_strengths(self.level.name))
+        correction = ClassicalSurface(Terms(molecule, bonds).weighted(fitted_strengths(self.level.name)))
 
         def surface(x: Floats, norm: float) -> tuple[float, Floats]:
             (energy, gradient), (change, pull) = plain(x, norm), correction(x)

@@ -13,13 +13,14 @@ from itertools import combinations, pairwise
 
 import numpy as np
 from ase.data import chemical_symbols, covalent_radii
-from numba import njit
+from scipy.special import expit
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import IS_METAL, Neighbours, distant_pairs, neighbour_lists, ring_size
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
-from nhc_descriptors.optimisation.internals import ANGLE, DISTANCE, TORSION, measure
+from nhc_descriptors.engines.classical import DISTANCES, Classical
+from nhc_descriptors.optimisation.internals import ANGLE, DISTANCE, TORSION
 
 #: The elements that the fit has seen, with their contact radii in Å: Bondi's, and 1.9 for the metals.
 _RADII = {1: 1.2, 6: 1.7, 7: 1.55, 8: 1.52, 9: 1.47, 14: 2.1, 16: 1.8, 17: 1.75, 35: 1.85, 46: 1.9, 53: 1.98, 79: 1.9}
@@ -28,8 +29,9 @@ _STEPS = {"close": (-1.0, 0.3), "touching": (-0.2, 0.3), "wide": (0.6, 0.55)}
 _GROUPS = dict.fromkeys(("N", "O", "F"), "NOF") | dict.fromkeys(("S", "Cl", "Br", "I"), "SClBrI")
 _STRAIGHT = math.cos(math.radians(140))
 
-#: A term's name, its kind of coordinate, its atoms, and the two numbers of its shape.
-_Row = tuple[str, int, tuple[int, ...], float, float]
+#: A term's name, its kind of coordinate, its atoms, and its coefficients in `Classical`.
+_Row = tuple[str, int, tuple[int, ...], tuple[float, ...]]
+_COSINE, _TWOFOLD, _THREEFOLD = (0.0, 0, 0, 1, 0, 0), (0.0, 0, 0, 0, 1, 0), (0.0, 0, 0, 0, 0, 1)
 
 
 @cache
@@ -45,34 +47,21 @@ class Terms:
     def __init__(self, geometry: Geometry, bonds: Ints) -> None:
         neighbours = neighbour_lists(len(geometry), bonds)
         rows = [*_bonded(geometry, bonds, neighbours)]
-        names, kinds, atoms, *shapes = zip(*rows, strict=True)
-        coordinates = [[kind, *each, 0, 0][:5] for kind, each in zip(kinds, atoms, strict=True)]
-        contact_names, which, pairs, steps = _contacts(geometry, bonds, neighbours)
-        self.names, bonded = np.unique(names, return_inverse=True)
-        self._name = np.r_[bonded, len(self.names) + which]
-        self.names = np.r_[self.names, contact_names]
-        self._coordinates = np.vstack([coordinates, np.pad(pairs, ((0, 0), (1, 2)))])
-        self._shapes = np.vstack([np.transpose(shapes), steps])
+        names, kinds, atoms, coefficients = zip(*rows, strict=True)
+        coordinates = np.array([[kind, *each, 0, 0][:5] for kind, each in zip(kinds, atoms, strict=True)])
+        contact_names, of_curves, pairs, curves = _contacts(geometry, bonds, neighbours)
+        bonded_names, self._of_coordinates = np.unique(names, return_inverse=True)
+        self.names, self._of_curves = np.r_[bonded_names, contact_names], len(bonded_names) + of_curves
+        self._unit = Classical(coordinates, np.array(coefficients), pairs, curves)
 
     def each(self, x: Floats) -> tuple[Floats, Floats]:
         """Each named term's value at unit strength, and its gradient as a row, for flat positions in bohr."""
-        ones = np.ones(len(self._name))
-        return _evaluate(self._coordinates, self._shapes, ones, self._name, len(self.names), x)
+        return self._unit.each(x, self._of_coordinates, self._of_curves[self._unit.pairs[:, 2]], len(self.names))
 
-    def weighted(self, strengths: Mapping[str, float]) -> "Correction":
-        own = np.array([strengths.get(name, 0.0) for name in self.names.tolist()])[self._name] / HARTREE_TO_KCAL
-        return Correction(self._coordinates[own != 0], self._shapes[own != 0], own[own != 0])
-
-
-class Correction:
-    """Call it with flat positions in bohr, for the energy in hartree and its flat gradient."""
-
-    def __init__(self, coordinates: Ints, shapes: Floats, strengths: Floats) -> None:
-        self._terms = coordinates, shapes, strengths, np.zeros(len(strengths), np.int64), 1
-
-    def __call__(self, x: Floats) -> tuple[float, Floats]:
-        energy, gradient = _evaluate(*self._terms, x)
-        return float(energy[0]), gradient[0]
+    def weighted(self, strengths: Mapping[str, float]) -> Classical:
+        own, unit = np.array([strengths.get(name, 0.0) for name in self.names.tolist()]) / HARTREE_TO_KCAL, self._unit
+        bonded, contacts = own[self._of_coordinates, None], own[self._of_curves, None]
+        return Classical(unit.coordinates, unit.coefficients * bonded, unit.pairs, unit.curves * contacts)
 
 
 def _joined(*labels: str) -> str:
@@ -107,23 +96,18 @@ def _bonded(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> Iterator
         if cosine < _STRAIGHT and (IS_METAL[numbers[centre]] or types[centre] in ("C2", "N2")):
             straight |= {(a, centre, b), (b, centre, a)}
         kind = "straight" if (a, centre, b) in straight else "angle"
-        yield f"{kind} {_joined(elements[a], types[centre], elements[b])}", ANGLE, (a, centre, b), 1.0, 0.0
+        yield f"{kind} {_joined(elements[a], types[centre], elements[b])}", ANGLE, (a, centre, b), _COSINE
         if min(numbers[a], numbers[b]) > 1:
-            yield f"{kind} {finely(a, centre, b)}", ANGLE, (a, centre, b), 1.0, 0.0
+            yield f"{kind} {finely(a, centre, b)}", ANGLE, (a, centre, b), _COSINE
     for a, b in bonds.tolist():
-        length = (covalent_radii[numbers[a]] + covalent_radii[numbers[b]]) / BOHR
+        stretch = (-covalent_radii[numbers[a]] - covalent_radii[numbers[b]], BOHR, 0, 0, 0, 0)
         for name in dict.fromkeys([_joined(elements[a], elements[b]), _joined(types[a], types[b]), finely(a, b)]):
-            yield f"bond {name}", DISTANCE, (a, b), length, 0.0
+            yield f"bond {name}", DISTANCE, (a, b), stretch
         for metal, donor in ((a, b), (b, a)):
             for other in neighbours[metal]:
                 if IS_METAL[numbers[metal]] and (donor, metal, other) in straight:
-                    yield (
-                        f"bond {elements[metal]}-{elements[donor]} trans to {elements[other]}",
-                        DISTANCE,
-                        (a, b),
-                        length,
-                        0.0,
-                    )
+                    name = f"bond {elements[metal]}-{elements[donor]} trans to {elements[other]}"
+                    yield name, DISTANCE, (a, b), stretch
         if min(len(neighbours[a]), len(neighbours[b])) > 1:
             is_flat = all(IS_METAL[numbers[end]] or len(neighbours[end]) < 4 for end in (a, b))
             name = f"torsion {_joined(types[a], types[b])}{' in a ring' * (is_flat and frozenset((a, b)) in rings)}"
@@ -131,7 +115,7 @@ def _bonded(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> Iterator
                 for last in neighbours[b]:
                     is_known = numbers[first] in _RADII and numbers[last] in _RADII
                     if is_known and len({first, a, b, last}) == 4 and not straight & {(first, a, b), (a, b, last)}:
-                        yield name, TORSION, (first, a, b, last), 2.0 if is_flat else 3.0, 0.0
+                        yield name, TORSION, (first, a, b, last), _TWOFOLD if is_flat else _THREEFOLD
 
 
 def _is_carbene(numbers: list[int], neighbours: Neighbours, atom: int) -> bool:
@@ -141,7 +125,7 @@ def _is_carbene(numbers: list[int], neighbours: Neighbours, atom: int) -> bool:
 
 
 def _contacts(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> tuple[list[str], Ints, Ints, Floats]:
-    """For atoms three or more bonds apart: the terms' names, and each term's name, atoms and shape."""
+    """For atoms three or more bonds apart: the terms' names, each curve's name, and `Classical`'s pairs and curves."""
     numbers = geometry.numbers.tolist()
 
     def group(atom: int) -> str:
@@ -174,38 +158,8 @@ def _contacts(geometry: Geometry, bonds: Ints, neighbours: Neighbours) -> tuple[
     codes, which = np.unique(np.sort(kinds, axis=1) @ [len(groups), 1], return_inverse=True)
     names = [f"{step} {groups[code // len(groups)]}-{groups[code % len(groups)]}" for step in _STEPS for code in codes]
     touching = radii[pairs].sum(axis=1)
-    shapes = [np.c_[touching + middle, np.full(len(pairs), width)] / BOHR for middle, width in _STEPS.values()]
-    places = np.concatenate([which + n * len(codes) for n in range(len(_STEPS))])
-    return names, places, np.tile(pairs, (len(_STEPS), 1)), np.vstack(shapes)
-
-
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _evaluate(
-    coordinates: Ints, shapes: Floats, strengths: Floats, rows: Ints, count: int, x: Floats
-) -> tuple[Floats, Floats]:
-    """Add each term's value and gradient to its row."""
-    values, gradients, slope = np.zeros(count), np.zeros((count, len(x))), np.empty(12)
-    for n in range(len(coordinates)):
-        kind, first, second = coordinates[n, 0], shapes[n, 0], shapes[n, 1]
-        if kind == DISTANCE:
-            i, j = 3 * coordinates[n, 1], 3 * coordinates[n, 2]
-            dx, dy, dz = x[i] - x[j], x[i + 1] - x[j + 1], x[i + 2] - x[j + 2]
-            r = math.sqrt(dx * dx + dy * dy + dz * dz)
-            if second == 0:
-                value, derivative = BOHR * (r - first), BOHR
-            elif r > first + 14 * second:
-                continue
-            else:
-                value = 1 / (1 + math.exp((r - first) / second))
-                derivative = value * (value - 1) / second
-            pull = strengths[n] * derivative / r
-            for axis, arm in enumerate((dx, dy, dz)):
-                gradients[rows[n], i + axis] += pull * arm
-                gradients[rows[n], j + axis] -= pull * arm
-        else:
-            angle = first * measure(coordinates[n], x, slope)
-            value, pull = math.cos(angle), -strengths[n] * first * math.sin(angle)
-            for k in range(12):
-                gradients[rows[n], 3 * coordinates[n, 1 + k // 3] + k % 3] += pull * slope[k]
-        values[rows[n]] += strengths[n] * value
-    return values, gradients
+    _, examples, shapes = np.unique(10 * which + touching, return_index=True, return_inverse=True)
+    gaps = touching[examples, None] - BOHR * DISTANCES
+    curves = np.vstack([expit((gaps + middle) / width) for middle, width in _STEPS.values()])
+    of_curves = np.concatenate([which[examples] + n * len(codes) for n in range(len(_STEPS))])
+    return names, of_curves, np.vstack([np.c_[pairs, shapes + n * len(examples)] for n in range(len(_STEPS))]), curves

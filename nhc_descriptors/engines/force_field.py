@@ -14,6 +14,7 @@ from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.core.vectors import superposed
+from nhc_descriptors.engines.classical import ClassicalSurface
 from nhc_descriptors.engines.correction import Terms
 from nhc_descriptors.optimisation.descent import Point, descend
 from nhc_descriptors.optimisation.internals import Internals, Skeleton
@@ -29,22 +30,14 @@ class Restraint:
 
 
 class Field(ABC):
-    """A force field for one molecule. ``strengths`` adds terms of the correction's kinds, in kcal/mol by name."""
+    """A force field for one molecule."""
 
-    def __init__(self, molecule: Molecule, bonds: Ints, strengths: Mapping[str, float]) -> None:
-        self._correction = Terms(molecule, bonds).weighted(strengths) if strengths else None
+    def __init__(self, molecule: Molecule, bonds: Ints) -> None:
         self._skeleton = Skeleton(molecule.numbers, bonds, molecule.positions / BOHR)
 
     @abstractmethod
-    def uncorrected(self, x: Floats) -> tuple[float, Floats]:
-        """Return the force field's own energy in hartree and its flat gradient, for flat positions in bohr."""
-
     def surface(self, x: Floats) -> tuple[float, Floats]:
-        energy, gradient = self.uncorrected(x)
-        if self._correction:
-            change, pull = self._correction(x)
-            return energy + change, gradient + pull
-        return energy, gradient
+        """Return the energy in hartree and its flat gradient, for flat positions in bohr."""
 
     def energy(self, positions: Floats) -> float:
         return self.surface(positions.ravel() / BOHR)[0]
@@ -63,12 +56,16 @@ class Field(ABC):
 
 
 class ForceField(Field):
-    """GFN-FF. Energies of different instances do not compare, because the set-up sees the geometry."""
+    """GFN-FF. Energies of different instances do not compare, because the set-up sees the geometry.
+
+    ``strengths`` adds terms of the correction's kinds, in kcal/mol by name.
+    """
 
     def __init__(
         self, molecule: Molecule, bonds: Ints, restraint: Restraint | None = None, strengths: Mapping[str, float] = {}
     ) -> None:
-        super().__init__(molecule, bonds, strengths)
+        super().__init__(molecule, bonds)
+        self._added = ClassicalSurface(Terms(molecule, bonds).weighted(strengths)) if strengths else None
         self._numbers, self._restraint = molecule.numbers.astype(np.int32), restraint
         try:
             self._calculator = GFNFFCalculator(
@@ -81,14 +78,15 @@ class ForceField(Field):
         except RuntimeError as error:
             raise CalculationError(f"GFN-FF could not be set up: {error}") from error
 
-    def uncorrected(self, x: Floats) -> tuple[float, Floats]:
+    def surface(self, x: Floats) -> tuple[float, Floats]:
         try:
             energy, gradient, _ = self._calculator.singlepoint(self._numbers, x.reshape(-1, 3))
         except RuntimeError as error:
             raise CalculationError(str(error)) from error
         if held := self._restraint:
             energy += _restrain(x.reshape(-1, 3), held.atoms, held.shape, held.strength, gradient)
-        return energy, gradient.ravel()
+        change, pull = self._added(x) if self._added else (0.0, 0.0)
+        return energy + change, gradient.ravel() + pull
 
     def fitted_internals(self, positions: Floats) -> Internals:
         """Internal coordinates with the analytic Hessian's force constants: a costlier method's preconditioner."""

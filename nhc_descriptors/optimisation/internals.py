@@ -10,25 +10,26 @@ from itertools import combinations
 
 import numpy as np
 from numba import njit
-from scipy.linalg import cho_solve
-from scipy.linalg.blas import dtrsv
-from scipy.linalg.lapack import dpotrf
+from scipy.sparse import csr_array
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import INDEX, Floats, Ints
 from nhc_descriptors.core.bonds import distant_pairs, neighbour_lists, ring_size
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.vectors import angle
+from nhc_descriptors.optimisation.sparse import factorised, pattern_of, solved
 
 # Kinds of coordinate. The last two come in threes, one for each Cartesian axis.
 DISTANCE, ANGLE, TORSION, LINEAR_BEND, POSITION = 0, 1, 2, 3, 6
+_ATOMS_BY_KIND = np.array([2, 3, 4, 3, 3, 3, 1, 1, 1], INDEX)
 _LINEAR_FROM = 150.0  # degrees; angles and torsions are singular at 180
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def measure(term: Ints, x: Floats, slope: Floats) -> float:
     """One coordinate's value; its derivatives on its four atoms go into ``slope``."""
     kind, i, j, k, m = term[0], 3 * term[1], 3 * term[2], 3 * term[3], 3 * term[4]
-    slope[:] = 0.0
+    for c in range(12):
+        slope[c] = 0.0
     if kind >= POSITION:
         slope[kind - POSITION] = 1.0
         return x[i + kind - POSITION]
@@ -70,7 +71,7 @@ def measure(term: Ints, x: Floats, slope: Floats) -> float:
     return a[axis] / ra + b[axis] / rb
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _measure_all(terms: Ints, x: Floats) -> tuple[Floats, Floats]:
     values, slopes = np.empty(len(terms)), np.empty((len(terms), 12))
     for n in range(len(terms)):
@@ -79,54 +80,53 @@ def _measure_all(terms: Ints, x: Floats) -> tuple[Floats, Floats]:
 
 
 @njit(cache=True, fastmath=True)
-def _metric(columns: Ints, widths: Ints, slopes: Floats, weights: Floats, size: int) -> Floats:
-    metric = np.zeros((size, size))
-    for n in range(len(columns)):
-        for p in range(widths[n]):
-            row, scaled = metric[columns[n, p]], weights[n] * slopes[n, p]
-            for q in range(widths[n]):
-                row[columns[n, q]] += scaled * slopes[n, q]
-    return metric
-
-
-@njit(cache=True, fastmath=True)
-def _gather(columns: Ints, widths: Ints, slopes: Floats, cartesian: Floats) -> Floats:
-    internal = np.zeros(len(columns))
-    for n in range(len(columns)):
-        for p in range(widths[n]):
-            internal[n] += slopes[n, p] * cartesian[columns[n, p]]
+def _gather(atoms: Ints, sizes: Ints, slopes: Floats, cartesian: Floats) -> Floats:
+    internal = np.empty(len(atoms))
+    for n in range(len(atoms)):
+        total = 0.0
+        for p in range(sizes[n]):
+            for axis in range(3):
+                total += slopes[n, 3 * p + axis] * cartesian[3 * atoms[n, p] + axis]
+        internal[n] = total
     return internal
 
 
 @njit(cache=True, fastmath=True)
-def _scatter(columns: Ints, widths: Ints, slopes: Floats, internal: Floats, size: int) -> Floats:
+def _scatter(atoms: Ints, sizes: Ints, slopes: Floats, internal: Floats, size: int) -> Floats:
     cartesian = np.zeros(size)
-    for n in range(len(columns)):
-        for p in range(widths[n]):
-            cartesian[columns[n, p]] += slopes[n, p] * internal[n]
+    for n in range(len(atoms)):
+        for p in range(sizes[n]):
+            for axis in range(3):
+                cartesian[3 * atoms[n, p] + axis] += slopes[n, 3 * p + axis] * internal[n]
     return cartesian
+
+
+@njit(cache=True, fastmath=True)
+def _difference(terms: Ints, values: Floats, origin: Floats) -> Floats:
+    change = values - origin
+    for n in range(len(terms)):
+        if terms[n, 0] == TORSION:
+            change[n] -= 2 * np.pi * np.rint(change[n] / (2 * np.pi))
+    return change
 
 
 class Internals:
     """A molecule's internal coordinates, each with a model force constant."""
 
     def __init__(self, terms: Ints, stiffness: Floats) -> None:
-        self.terms, self.stiffness = terms, stiffness
-        self.columns = (3 * terms[:, 1:, None] + np.arange(3)).reshape(-1, 12)
-        self.widths = np.array([6, 9, 12, 9, 9, 9, 3, 3, 3])[terms[:, 0]]
+        self.terms, self.stiffness = terms.astype(INDEX), stiffness
+        #: Each coordinate's atoms, and how many of the four it has.
+        self.groups = self.terms[:, 1:].copy(), _ATOMS_BY_KIND[terms[:, 0]]
+        self.pattern = pattern_of(*self.groups, int(terms[:, 1:].max()) + 1)
         self.shaping = np.flatnonzero(terms[:, 0] < POSITION)
-        self._torsions = np.flatnonzero(terms[:, 0] == TORSION)
 
     def difference(self, values: Floats, origin: Floats) -> Floats:
-        change = values - origin
-        change[self._torsions] -= 2 * np.pi * np.rint(change[self._torsions] / (2 * np.pi))
-        return change
+        return _difference(self.terms, values, origin)
 
     def at(self, x: Floats) -> "Tangent":
         values, slopes = _measure_all(self.terms, x)
-        metric = _metric(self.columns, self.widths, slopes, self.stiffness, len(x))
-        factor, failed = dpotrf(metric.T, lower=True, clean=False, overwrite_a=True)
-        if failed:
+        factor, is_positive = factorised(self.pattern, *self.groups, slopes, self.stiffness)
+        if not is_positive:
             raise CalculationError("the geometry collapsed during its optimisation")
         return Tangent(self, x, values, slopes, factor)
 
@@ -136,10 +136,9 @@ class Internals:
         Unlike the Hessian itself, the result stays positive and turns with the groups as they move.
         """
         tangent = self.at(x)
-        wilson = np.zeros((len(self.terms), len(x)))
-        np.add.at(wilson, (np.arange(len(wilson))[:, None], self.columns), tangent.slopes)
-        motions = cho_solve((tangent.factor, True), wilson.T)
-        ratios = np.sum(motions * (hessian @ motions), axis=0) / (np.sum(motions * wilson.T, axis=0) + 1e-12)
+        wilson, inverse = tangent.wilson(), np.array([*map(tangent.model_step, np.eye(len(x)))])
+        actual, modelled = (np.vecdot(wilson @ each, wilson.toarray()) for each in (inverse @ hessian @ inverse, inverse))
+        ratios = actual / (modelled + 1e-12)
         stiffness = self.stiffness.copy()
         stiffness[self.shaping] *= np.clip(ratios[self.shaping], 0.4, 3.0)
         return Internals(self.terms, stiffness)
@@ -155,15 +154,20 @@ class Tangent:
     slopes: Floats
     factor: Floats
 
+    def wilson(self) -> csr_array:
+        """Return the coordinates' derivatives by the positions, as rows."""
+        columns = (3 * self.internals.groups[0][..., None] + np.arange(3)).ravel()
+        return csr_array((self.slopes.ravel(), columns, np.arange(0, len(columns) + 1, 12)))
+
     def internal_step(self, cartesian: Floats) -> Floats:
-        return _gather(self.internals.columns, self.internals.widths, self.slopes, cartesian)
+        return _gather(*self.internals.groups, self.slopes, cartesian)
 
     def cartesian_gradient(self, internal: Floats) -> Floats:
-        return _scatter(self.internals.columns, self.internals.widths, self.slopes, internal, len(self.x))
+        return _scatter(*self.internals.groups, self.slopes, internal, len(self.x))
 
     def model_step(self, gradient: Floats) -> Floats:
         """The inverse of the model Hessian applied to a Cartesian gradient."""
-        return dtrsv(self.factor, dtrsv(self.factor, gradient, lower=1), lower=1, trans=1)
+        return solved(self.internals.pattern, self.factor, gradient)
 
     def internal_gradient(self, cartesian: Floats) -> Floats:
         return self.internals.stiffness * self.internal_step(self.model_step(cartesian))
