@@ -17,11 +17,11 @@ from itertools import islice
 import numpy as np
 
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
-from nhc_descriptors.engines.force_field import ForceField
 from nhc_descriptors.engines.gfn1.engine import Gfn1
 from nhc_descriptors.engines.tblite_calls import tblite_surface
 from nhc_descriptors.ligands.sources import resolve_one
 from nhc_descriptors.optimisation.descent import descend
+from nhc_descriptors.optimisation.internals import Skeleton
 from nhc_descriptors.structures.building import build_structure
 from nhc_descriptors.structures.species import shipped_species
 
@@ -42,7 +42,9 @@ def xtb(structure):
         path.append((x, norm, (found := surface(x, norm))[1]))
         return found
 
-    internals = ForceField(molecule, structure.bonds).fitted_internals(molecule.positions)
+    internals = Skeleton(molecule.numbers, structure.bonds, molecule.positions / BOHR).with_contacts(
+        molecule.positions / BOHR
+    )
     list(islice(descend(recorded, molecule.positions.ravel() / BOHR, internals), STEPS))
     surfaces = Gfn1().surface(molecule, structure.bonds), tblite_surface("GFN1-xTB", molecule)
     ours, theirs = (sum(timed(each, x, norm)[1] for x, norm, _ in path) * 1e3 / STEPS for each in surfaces)

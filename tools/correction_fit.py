@@ -53,7 +53,7 @@ class Sample:
 def model_hessian(point: Point) -> Floats:
     rows = point.x.reshape(-1, 3)
     internals = Skeleton(point.geometry.numbers, point.structure.bonds, rows).with_contacts(rows)
-    wilson = internals.at(point.x).wilson().toarray()
+    wilson = np.transpose([*map(internals.at(point.x).internal_step, np.eye(rows.size))])
     return (internals.stiffness * wilson.T) @ wilson
 
 

@@ -127,5 +127,11 @@ def solvation() -> list[str]:
 
 
 write("xtb", "The radii and basis functions of GFN1-xTB and GFN2-xTB.", basis())
-write("d4", "The reference atoms of D4 (Caldeweyher et al., J. Chem. Phys. 2019, 150, 154122), in atomic units.", dispersion())
-write("alpb", "ALPB for GFN2-xTB (Ehlert et al., J. Chem. Theory Comput. 2021, 17, 4250), in atomic units.", solvation())
+write(
+    "d4",
+    "The reference atoms of D4 (Caldeweyher et al., J. Chem. Phys. 2019, 150, 154122), in atomic units.",
+    dispersion(),
+)
+write(
+    "alpb", "ALPB for GFN2-xTB (Ehlert et al., J. Chem. Theory Comput. 2021, 17, 4250), in atomic units.", solvation()
+)

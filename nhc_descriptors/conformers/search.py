@@ -6,12 +6,13 @@ from itertools import islice
 import numpy as np
 from rdkit import Chem
 
+from nhc_descriptors.conformers.known import Known
 from nhc_descriptors.conformers.overlap import Overlap
 from nhc_descriptors.conformers.rings import Ring, find_rings
 from nhc_descriptors.conformers.rotors import Rotor, find_rotors
 from nhc_descriptors.conformers.search_field import SEARCH_CORRECTION, SearchField, has_parameters
 from nhc_descriptors.conformers.selection import low_and_distinct
-from nhc_descriptors.conformers.shapes import Shapes, twin
+from nhc_descriptors.conformers.shapes import Shapes
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import CalculationError, StructureError
@@ -29,6 +30,7 @@ _PATIENCE_PER_MOVE = 12  # hops without a new low conformer, after which the sea
 _DRAWS, _DRAWS_PER_CHOICE = 30, 10  # tries for a change without a clash
 _TOLERATED_OVERLAP = 1.0  # Å², which a relaxation removes without harm
 _RESTLESSNESS = 0.7  # kcal/mol; lower keeps the search near the lowest conformers, so that it finds them all
+_SAME_BASIN = 0.33  # Å; minima of the force field that differ by less are mostly one at the next level
 _MAX_STEPS = 150
 _CONVERGED_GAIN = 3e-6  # hartree
 
@@ -58,7 +60,7 @@ def search(
     moves: list[Rotor | Ring] = [*find_rotors(start, multiple_bonds), *find_rings(start, mol)]
     is_fitted = is_corrected and has_parameters(mol)
     field = SearchField(start, mol, fitted_strengths(SEARCH_CORRECTION)) if is_fitted else force_field(start)
-    hopper = _Hopper(start, moves, window / HARTREE_TO_KCAL, np.random.default_rng(seed), field)
+    hopper = _Hopper(start, moves, window, np.random.default_rng(seed), field)
     flexibility = effort * sum(move.effort for move in moves)
     last_find = 0
     for hop in range(round(_HOPS_PER_MOVE * flexibility)):
@@ -80,24 +82,24 @@ class _Hopper:
     ) -> None:
         self._start, self._moves, self._window, self._rng = start, moves, window, rng
         self._field = field
-        self._shapes_of, self._overlap = Shapes(start), Overlap(start)
+        self._shapes, self._overlap = Shapes(start), Overlap(start)
+        self._known = Known(self._shapes, window, _SAME_BASIN)
+        self.found: list[Conformer] = []
+        self._visits: list[int] = []
         positions, energy = self._field.relax(start.geometry.positions)
-        self.found = [Conformer(start.geometry.moved_to(positions), energy)]
-        self._shapes, self._visits = [self._shapes_of.of(positions)], [0]
+        self._keep(Conformer(start.geometry.moved_to(positions), energy))
 
     def hop(self) -> bool:
         """Try one change. True if it gave a new conformer in the lower half of the window."""
-        energies = np.array([conformer.energy for conformer in self.found])
+        energies = self._known.energies
         try:
-            new = self._relaxed(self._changed(self._parent(energies)), energies)
+            new = self._relaxed(self._changed(self._parent(energies)))
         except StructureError, CalculationError:
             return False  # a threaded ring or an inverted centre is no conformer
         if new is None:
             return False
-        self.found.append(new)
-        self._shapes.append(self._shapes_of.of(new.geometry.positions))
-        self._visits.append(0)
-        return bool(new.energy < energies.min() + self._window / 2)
+        self._keep(new)
+        return bool(HARTREE_TO_KCAL * (new.energy - energies.min()) < self._window / 2)
 
     def _parent(self, energies: Floats) -> Floats:
         """A conformer that is low and has been tried little, with some noise. Scores are in kcal/mol."""
@@ -123,20 +125,18 @@ class _Hopper:
                 break
         return best
 
-    def _relaxed(self, positions: Floats, energies: Floats) -> Conformer | None:
+    def _relaxed(self, positions: Floats) -> Conformer | None:
         """The minimum, unless the descent is seen to end too high or in a known one."""
-        hopeless = energies.min() + self._window + 0.003
         for step, point in enumerate(islice(self._field.descend(positions), _MAX_STEPS)):
-            if step >= 8 and point.energy - 10 * point.gain > hopeless:
+            if self._known.makes_needless(step, point):
                 return None
-            converged = point.has_converged(_CONVERGED_GAIN)
-            if converged or (step % 3 == 0 and point.gain < 3e-4):
-                near = np.flatnonzero(np.abs(energies - point.energy) < 1e-3)
-                same = twin(self._shapes_of.of(point.positions), [self._shapes[n] for n in near])
-                if same is not None and energies[near[same]] < point.energy + 1e-4:
-                    return None
-            if converged:
+            if point.has_converged(_CONVERGED_GAIN):
                 return Conformer(
                     checked(self._start.geometry.moved_to(point.positions), self._start).geometry, point.energy
                 )
         return None
+
+    def _keep(self, conformer: Conformer) -> None:
+        self.found.append(conformer)
+        self._known.add([conformer.energy], [self._shapes.of(conformer.geometry.positions)])
+        self._visits.append(0)

@@ -10,6 +10,7 @@ from scipy.cluster.vq import kmeans2
 from nhc_descriptors.conformers.shapes import Shapes, twin
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.conformer import Conformer
+from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.structures.perception import perceive_each
 from nhc_descriptors.structures.species import Species
@@ -39,6 +40,12 @@ def distinct(energies: Sequence[float], shapes: Sequence[Floats]) -> list[int]:
             known[len(kept)] = shapes[n]
             kept.append(n)
     return kept
+
+
+def unlike(geometries: Sequence[Geometry], species: Species) -> list[Geometry]:
+    """The first of each set of duplicates, where no energies are known."""
+    shapes = shapes_of([Conformer(geometry, 0.0) for geometry in geometries], species)
+    return [geometries[n] for n in distinct([0.0] * len(shapes), shapes)]
 
 
 def shapes_of(conformers: Sequence[Conformer], species: Species, ligand_only: bool = False) -> list[Floats]:

@@ -12,7 +12,7 @@ import numpy as np
 from ase import Atoms
 
 from nhc_descriptors.core.arrays import Floats, Ints
-from nhc_descriptors.core.errors import CalculationError, InputError
+from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.core.files import digest
 from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
@@ -59,8 +59,6 @@ class AseCalculator(Engine):
         def surface(x: Floats, norm: float) -> tuple[float, Floats]:
             atoms.positions = x.reshape(-1, 3) * BOHR
             forces, energy = atoms.get_forces(), float(atoms.get_potential_energy())
-            if not (np.isfinite(forces).all() and np.isfinite(energy)):
-                raise CalculationError(f"{self.level.name} gave an energy or a force that is not a number")
             return energy / HARTREE_TO_EV, np.ravel(forces).astype(float) * (-BOHR / HARTREE_TO_EV)
 
         return surface

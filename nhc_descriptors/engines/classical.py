@@ -86,7 +86,9 @@ def _add_bonded(coordinates: Ints, factors: Floats, rows: Ints, x: Floats, value
         pull = factors[n, 1] + 2 * value * factors[n, 2]
         if kind != DISTANCE:
             cos, sin = math.cos(value), math.sin(value)
-            energy += factors[n, 3] * cos + factors[n, 4] * (2 * cos * cos - 1) + factors[n, 5] * cos * (4 * cos * cos - 3)
+            energy += (
+                factors[n, 3] * cos + factors[n, 4] * (2 * cos * cos - 1) + factors[n, 5] * cos * (4 * cos * cos - 3)
+            )
             pull -= sin * (factors[n, 3] + 4 * factors[n, 4] * cos + factors[n, 5] * (12 * cos * cos - 3))
         values[rows[n]] += energy
         for atom in range(2 + min(kind, TORSION)):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic_core import core_schema
@@ -17,9 +17,14 @@ from nhc_descriptors.core.level import Level
 from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.execution.libraries import library_version
 
+if TYPE_CHECKING:
+    from nhc_descriptors.optimisation.descent import Point
+
 #: Takes flat positions in bohr, and gives the energy in hartree and its flat gradient. The second argument is the
 #: gradient's expected norm, which says how loose an SCF may be. It is zero where the exact energy is wanted.
 Surface = Callable[[Floats, float], tuple[float, Floats]]
+#: Takes a step's number, and where the descent stands.
+type Watch = Callable[[int, Point], None]
 
 _FIRST_NORM = 0.1  # hartree/bohr, as expected of a start
 
@@ -44,7 +49,7 @@ class Engine:
     #: Whether it prefers the conformers that DFT does, so that the search should do so too.
     follows_dft: ClassVar[bool] = True
     #: A start is shaken by this many bohr, since a symmetric one would keep its symmetry and could end on a saddle.
-    nudge: ClassVar[float] = 0.02
+    nudge: ClassVar[float] = 0.01
     most_steps: ClassVar[int] = 400
     converged_gain: ClassVar[float] = 5e-7  # hartree
     #: Whether a loose SCF blurs the energy so much that it has to be taken once more at the minimum.
@@ -86,10 +91,10 @@ class Engine:
         """Return one job's CPU seconds and scratch space in GB, where these are far above those of xTB."""
         return 0.0, 0.0
 
-    def optimise(self, start: Molecule, bonds: Ints) -> Conformer:
-        """Return the nearest minimum of the `surface`, by a descent that the GFN-FF Hessian preconditions."""
-        from nhc_descriptors.engines.force_field import ForceField
+    def optimise(self, start: Molecule, bonds: Ints, watch: Watch | None = None) -> Conformer:
+        """Return the nearest minimum of the `surface`. ``watch`` sees each step, and ends the descent if it raises."""
         from nhc_descriptors.optimisation.descent import descend
+        from nhc_descriptors.optimisation.internals import Skeleton
 
         surface, norm = self.surface(start, bonds), _FIRST_NORM
 
@@ -97,14 +102,19 @@ class Engine:
             nonlocal norm
             energy, gradient = surface(x, norm)
             norm = float(np.linalg.norm(gradient))
+            if not np.isfinite(energy + norm):
+                raise CalculationError(f"{self.level.name} gave an energy or a force that is not a number")
             return energy, gradient
 
-        internals = ForceField(start, bonds).fitted_internals(start.positions)
-        x = start.positions.ravel() / BOHR + np.random.default_rng(0).normal(scale=self.nudge, size=3 * len(start))
-        for point in islice(descend(as_tight_as_needed, x, internals), self.most_steps):
+        rows = start.positions / BOHR
+        internals = Skeleton(start.numbers, bonds, rows).with_contacts(rows)
+        x = rows.ravel() + np.random.default_rng(0).normal(scale=self.nudge, size=rows.size)
+        for step, point in enumerate(islice(descend(as_tight_as_needed, x, internals), self.most_steps)):
             if point.has_converged(self.converged_gain):
                 energy = surface(point.x, norm)[0] if self.blurs_energy else point.energy
                 return Conformer(start.moved_to(point.positions), energy)
+            if watch:
+                watch(step, point)
         raise CalculationError(f"the optimisation at {self.level.name} did not converge in {self.most_steps} steps")
 
     def energy(self, molecule: Molecule, bonds: Ints) -> float:

@@ -17,7 +17,7 @@ from nhc_descriptors.core.vectors import superposed
 from nhc_descriptors.engines.classical import ClassicalSurface
 from nhc_descriptors.engines.correction import Terms
 from nhc_descriptors.optimisation.descent import Point, descend
-from nhc_descriptors.optimisation.internals import Internals, Skeleton
+from nhc_descriptors.optimisation.internals import Skeleton
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +87,6 @@ class ForceField(Field):
             energy += _restrain(x.reshape(-1, 3), held.atoms, held.shape, held.strength, gradient)
         change, pull = self._added(x) if self._added else (0.0, 0.0)
         return energy + change, gradient.ravel() + pull
-
-    def fitted_internals(self, positions: Floats) -> Internals:
-        """Internal coordinates with the analytic Hessian's force constants: a costlier method's preconditioner."""
-        x = positions / BOHR
-        hessian, _, _ = self._calculator.hessian(self._numbers, x)
-        return self._skeleton.with_contacts(x).fitted_to(hessian, x.ravel())
 
 
 _superposed = njit(cache=True)(superposed)

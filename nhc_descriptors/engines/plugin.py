@@ -36,8 +36,8 @@ class PluginEngine(Engine):
 
         def surface(x: Floats, norm: float) -> tuple[float, Floats]:
             energy, gradient = evaluate(x.reshape(-1, 3).copy())
-            if np.size(gradient) != len(x) or not (np.isfinite(energy) and np.isfinite(gradient).all()):
-                raise CalculationError(f"the plugin {self.plugin!r} gave no finite energy and gradient for each atom")
+            if np.size(gradient) != len(x):
+                raise CalculationError(f"the plugin {self.plugin!r} gave no gradient for each atom")
             return float(energy), np.array(gradient, dtype=float).ravel()
 
         return surface

@@ -11,7 +11,7 @@ from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.level import Level
 from nhc_descriptors.core.structure_files import read_ensemble, xyz_text
-from nhc_descriptors.engines.engine import Engine
+from nhc_descriptors.engines.engine import Engine, Watch
 from nhc_descriptors.execution.programs import log_holds, program_version, run_program
 
 _GFN = {"gfn1": "1", "gfn2": "2"}
@@ -31,7 +31,7 @@ class XtbOptimiser(Engine):
     def version(self, program: str) -> str:
         return program_version("xtb")
 
-    def optimise(self, start: Molecule, bonds: Ints) -> Conformer:
+    def optimise(self, start: Molecule, bonds: Ints, watch: Watch | None = None) -> Conformer:
         return run_program("xtb", [*_arguments(start, self.level), "--opt"], _inputs(start), _read_minimum)
 
 

@@ -14,7 +14,7 @@ from nhc_descriptors.optimisation.internals import Internals, Tangent
 Surface = Callable[[Floats], tuple[float, Floats]]
 
 _MEMORY = 30
-_LONGEST_STEP = 0.5  # bohr or radians, in any one coordinate
+_LONGEST_STEP = 0.6  # bohr or radians, in any one coordinate
 _SHORTEST_STEP, _WILD_STEP = 1e-3, 1.5
 _CONVERGED_GRADIENT = 1e-3  # hartree/bohr, as in xtb
 _ENERGY_NOISE = 2e-4  # hartree

@@ -10,18 +10,16 @@ from itertools import combinations
 
 import numpy as np
 from numba import njit
-from scipy.sparse import csr_array
 
 from nhc_descriptors.core.arrays import INDEX, Floats, Ints
-from nhc_descriptors.core.bonds import distant_pairs, neighbour_lists, ring_size
+from nhc_descriptors.core.bonds import IS_METAL, distant_pairs, neighbour_lists, ring_size
 from nhc_descriptors.core.errors import CalculationError
-from nhc_descriptors.core.vectors import angle
 from nhc_descriptors.optimisation.sparse import factorised, pattern_of, solved
 
 # Kinds of coordinate. The last two come in threes, one for each Cartesian axis.
 DISTANCE, ANGLE, TORSION, LINEAR_BEND, POSITION = 0, 1, 2, 3, 6
 _ATOMS_BY_KIND = np.array([2, 3, 4, 3, 3, 3, 1, 1, 1], INDEX)
-_LINEAR_FROM = 150.0  # degrees; angles and torsions are singular at 180
+_LINEAR_COSINE = math.cos(math.radians(150))  # angles and torsions are singular at 180°
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", inline="always")
@@ -130,19 +128,6 @@ class Internals:
             raise CalculationError("the geometry collapsed during its optimisation")
         return Tangent(self, x, values, slopes, factor)
 
-    def fitted_to(self, hessian: Floats, x: Floats) -> "Internals":
-        """Each force constant rescaled to a Cartesian Hessian's curvature along that coordinate.
-
-        Unlike the Hessian itself, the result stays positive and turns with the groups as they move.
-        """
-        tangent = self.at(x)
-        wilson, inverse = tangent.wilson(), np.array([*map(tangent.model_step, np.eye(len(x)))])
-        actual, modelled = (np.vecdot(wilson @ each, wilson.toarray()) for each in (inverse @ hessian @ inverse, inverse))
-        ratios = actual / (modelled + 1e-12)
-        stiffness = self.stiffness.copy()
-        stiffness[self.shaping] *= np.clip(ratios[self.shaping], 0.4, 3.0)
-        return Internals(self.terms, stiffness)
-
 
 @dataclass(frozen=True, eq=False)
 class Tangent:
@@ -153,11 +138,6 @@ class Tangent:
     values: Floats
     slopes: Floats
     factor: Floats
-
-    def wilson(self) -> csr_array:
-        """Return the coordinates' derivatives by the positions, as rows."""
-        columns = (3 * self.internals.groups[0][..., None] + np.arange(3)).ravel()
-        return csr_array((self.slopes.ravel(), columns, np.arange(0, len(columns) + 1, 12)))
 
     def internal_step(self, cartesian: Floats) -> Floats:
         return _gather(*self.internals.groups, self.slopes, cartesian)
@@ -194,25 +174,34 @@ class Skeleton:
 
     def __init__(self, numbers: Ints, bonds: Ints, positions: Floats) -> None:
         neighbours = neighbour_lists(len(numbers), bonds)
-        rows = [(DISTANCE, a, b, 0, 0, 0.35) for a, b in bonds.tolist()]
-        linear = set()
+        on_metal, is_hydrogen = IS_METAL[numbers].tolist(), (numbers == 1).tolist()
+        rows = [(DISTANCE, a, b, 0, 0, 0.12 if on_metal[a] or on_metal[b] else 0.35) for a, b in bonds.tolist()]
+        linear, points = set(), positions.tolist()
         for centre, around in enumerate(neighbours):
             for a, b in combinations(around, 2):
-                if angle(positions[a], positions[centre], positions[b]) < _LINEAR_FROM:
-                    rows.append((ANGLE, a, centre, b, 0, 0.15))
+                left, right, across = (math.dist(points[i], points[j]) for i, j in ((a, centre), (b, centre), (a, b)))
+                if left**2 + right**2 - across**2 > 2 * left * right * _LINEAR_COSINE:
+                    rows.append((ANGLE, a, centre, b, 0, 0.1 if is_hydrogen[a] or is_hydrogen[b] else 0.2))
                 else:
                     linear |= {(a, centre, b), (b, centre, a)}
-                    rows += [(LINEAR_BEND + axis, a, centre, b, 0, 0.1) for axis in range(3)]
+                    rows += [(LINEAR_BEND + axis, a, centre, b, 0, 0.05) for axis in range(3)]
+            # These keep an atom in its neighbours' plane, so that the torsions about its bonds can be soft.
+            if len(around) == 3 and not on_metal[centre] and not any(corner[1] == centre for corner in linear):
+                rows += [(TORSION, around[n - 2], around[n - 1], centre, around[n], 0.014) for n in range(3)]
         for b, c in bonds.tolist():
-            conjugated = all(2 <= len(neighbours[end]) <= 3 for end in (b, c)) and ring_size(neighbours, b, c)
+            fewest, most = sorted(len(neighbours[end]) for end in (b, c))
+            if fewest > 1 and ring_size(neighbours, b, c):
+                stiffness = 0.02 if most < 4 else 0.002
+            else:
+                stiffness = 0.0008 if fewest < 4 or on_metal[b] or on_metal[c] else 0.002
             rows += [
-                (TORSION, a, b, c, d, 0.02 if conjugated else 0.002)
+                (TORSION, a, b, c, d, stiffness)
                 for a in neighbours[b]
                 for d in neighbours[c]
                 if len({a, b, c, d}) == 4 and not linear & {(a, b, c), (b, c, d)}
             ]
         # Faint Cartesian terms cover whatever motion the others miss, such as a turn about an alkyne.
-        rows += [(POSITION + axis, a, 0, 0, 0, 1e-5) for a in range(len(numbers)) for axis in range(3)]
+        rows += [(POSITION + axis, a, 0, 0, 0, 5e-6) for a in range(len(numbers)) for axis in range(3)]
         table = np.array(rows)
         self._terms, self._stiffness = table[:, :5].astype(np.int64), table[:, 5]
         self._pairs = distant_pairs(len(numbers), bonds, 3)
@@ -223,5 +212,5 @@ class Skeleton:
         close = gaps < 1.0
         contacts = np.zeros((close.sum(), 5), dtype=np.int64)
         contacts[:, 1:3] = self._pairs[close]
-        stiffness = 1e-3 * np.exp(-np.maximum(gaps[close], -0.5))
+        stiffness = 9e-4 * np.exp(-1.3 * np.maximum(gaps[close], -0.5))
         return Internals(np.vstack([self._terms, contacts]), np.concatenate([self._stiffness, stiffness]))

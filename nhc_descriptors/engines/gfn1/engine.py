@@ -20,7 +20,7 @@ class Gfn1(Engine):
 
     @property
     def programs(self) -> tuple[str, ...]:
-        return "gfnff", "tblite", "dftd3"
+        return "tblite", "dftd3"
 
     def surface(self, molecule: Molecule, bonds: Ints) -> Surface:
         from nhc_descriptors.engines.gfn1.kernel import Kernel

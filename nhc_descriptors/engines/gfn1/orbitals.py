@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from scipy.linalg.lapack import dposv, dpotrf, dtrtri, spotrf, ssyevd, strtri
+from scipy.linalg.blas import dtrsm, strsm
+from scipy.linalg.lapack import dpotrf, spotrf, ssyevd, strtri
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.errors import CalculationError
@@ -66,7 +67,7 @@ class Orbitals:
         filled, fock = found
         exact = filled.astype(float)
         metric_root, _ = dpotrf(exact.T @ (overlap @ exact), lower=True)
-        exact = exact @ dtrtri(metric_root, lower=True)[0].T
+        exact = dtrsm(1.0, metric_root, exact.T, lower=True, overwrite_b=True).T
         density = exact @ exact.T
         density *= 2
         self._charges, potentials, energy = _electrostatics(*self._layout, coulomb, density, overlap)
@@ -80,7 +81,7 @@ class Orbitals:
         if failed:
             raise NoClosedShellError("the atoms are so close that their orbitals are not independent")
         #: The orbitals, and below them their products with the overlap.
-        self._basis = np.vstack([vectors, projected]) @ strtri(root, lower=True, overwrite_c=True)[0].T
+        self._basis = strsm(1.0, root, np.vstack([vectors, projected]).T, lower=True, overwrite_b=True).T
 
     def _diagonalise(self) -> None:
         vectors = self._basis[: len(self._overlap)]

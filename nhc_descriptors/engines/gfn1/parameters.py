@@ -1,18 +1,14 @@
 """GFN1-xTB's parameters for a molecule, with its overlap integrals tabulated by distance. All are in atomic units."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from ase.data import chemical_symbols
 from scipy.interpolate import CubicSpline
-from tblite import library
 
-from nhc_descriptors.core.arrays import Floats, Ints
-from nhc_descriptors.core.errors import CalculationError
+from nhc_descriptors.core.arrays import INDEX, Floats, Ints
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
 from nhc_descriptors.engines.tight_binding.basis import constants, element, gathered, overlaps, published, shells_of
 
@@ -46,17 +42,17 @@ def parameters_of(numbers: Ints) -> Parameters:
     counts = np.diff(first_kind)[places]
     angular = np.array([shell.angular for number in numbers.tolist() for shell in shells_of("gfn1", number)])
     hardness = np.repeat(gathered("gfn1", numbers, "gam"), counts) * gathered("gfn1", numbers, "lgam")
-    return Parameters(
-        places,
-        np.cumsum([0, *counts]),
-        np.concatenate([np.arange(first_kind[place], first_kind[place + 1]) for place in places]),
-        angular,
-        np.cumsum([0, *(2 * angular + 1)]),
-        gathered("gfn1", numbers, "levels") / HARTREE_TO_EV,
-        gathered("gfn1", numbers, "kcn") / -HARTREE_TO_EV,
-        1 / hardness,
-        gathered("gfn1", numbers, "shpoly"),
-        *_tables(tuple(elements.tolist())),
+    kinds = np.concatenate([np.arange(first_kind[place], first_kind[place + 1]) for place in places])
+    indices = places, np.cumsum([0, *counts]), kinds, angular, np.cumsum([0, *(2 * angular + 1)])
+    return Parameters._make(
+        [
+            *(each.astype(INDEX) for each in indices),
+            gathered("gfn1", numbers, "levels") / HARTREE_TO_EV,
+            gathered("gfn1", numbers, "kcn") / -HARTREE_TO_EV,
+            1 / hardness,
+            gathered("gfn1", numbers, "shpoly"),
+            *_tables(tuple(elements.tolist())),
+        ]
     )
 
 
@@ -69,7 +65,8 @@ def _tables(elements: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
     for (i, a), (j, b) in product(enumerate(elements), repeat=2):
         own = splines[[number == a for number, _ in kinds]][:, [number == b for number, _ in kinds]]
         atomic, covalent = (
-            (constants("xtb")[name][a - 1] + constants("xtb")[name][b - 1]) / BOHR for name in ("atomic_radii", "covalent_radii")
+            (constants("xtb")[name][a - 1] + constants("xtb")[name][b - 1]) / BOHR
+            for name in ("atomic_radii", "covalent_radii")
         )
         pairs[i, j] = (
             _DISTANCES[np.flatnonzero(np.abs(own[..., 3]).max(axis=(0, 1, 3)) > _FAINTEST_OVERLAP)[-1]],
@@ -83,7 +80,10 @@ def _tables(elements: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
 
 def _scale(first: int, m: int, second: int, n: int) -> float:
     """The factor between two shells' overlap and their Hamiltonian."""
-    general, shells = published("gfn1")["hamiltonian"]["xtb"], (shells_of("gfn1", first)[m], shells_of("gfn1", second)[n])
+    general, shells = (
+        published("gfn1")["hamiltonian"]["xtb"],
+        (shells_of("gfn1", first)[m], shells_of("gfn1", second)[n]),
+    )
     letters = ["spd"[shell.angular] for shell in shells]
     own = [general["shell"][2 * x] if s.is_valence else general["kpol"] for x, s in zip(letters, shells, strict=True)]
     if not all(shell.is_valence for shell in shells):
@@ -91,7 +91,11 @@ def _scale(first: int, m: int, second: int, n: int) -> float:
     a, b = chemical_symbols[first], chemical_symbols[second]
     by_pair = general["kpair"].get(f"{a}-{b}", general["kpair"].get(f"{b}-{a}", 1.0))
     by_shells = general["shell"].get("".join(sorted(letters, key="spd".index)), np.mean(own))
-    return float(by_pair * by_shells * (1 + general["enscale"] * (element("gfn1", first)["en"] - element("gfn1", second)["en"]) ** 2))
+    return float(
+        by_pair
+        * by_shells
+        * (1 + general["enscale"] * (element("gfn1", first)["en"] - element("gfn1", second)["en"]) ** 2)
+    )
 
 
 @cache

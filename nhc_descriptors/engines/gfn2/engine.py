@@ -30,7 +30,7 @@ class Gfn2(Engine):
 
     @property
     def programs(self) -> tuple[str, ...]:
-        return "gfnff", "tblite"
+        return ("tblite",)
 
     @property
     def for_reactions(self) -> Self:

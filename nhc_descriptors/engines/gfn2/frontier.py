@@ -36,7 +36,9 @@ def window(vectors: Floats, overlap: Floats, energies: Floats, electrons: int, f
     return Window(own, energies[chosen], electrons - chosen.start, (halves + halves.mT) / 2)
 
 
-def settled(windows: list[Window], missing: Floats, screened: Floats, warmth: float, first_warmth: float) -> list[Floats]:
+def settled(
+    windows: list[Window], missing: Floats, screened: Floats, warmth: float, first_warmth: float
+) -> list[Floats]:
     """Return the change of each window's density matrix that makes it self-consistent.
 
     ``missing`` is what the orbitals add to the charges that they were found for, and ``screened`` is the repulsion
@@ -49,7 +51,9 @@ def settled(windows: list[Window], missing: Floats, screened: Floats, warmth: fl
         potential, residual = screened @ charges, missing - charges
         changes, responses = [], []
         for each, populations, start in zip(windows, flat, before, strict=True):
-            density, response = _filled(each, np.diag(each.energies) - (potential @ populations).reshape(start.shape), heat)
+            density, response = _filled(
+                each, np.diag(each.energies) - (potential @ populations).reshape(start.shape), heat
+            )
             changes.append(density - start)
             responses.append(response)
             residual -= populations @ changes[-1].ravel()

@@ -26,7 +26,9 @@ _FAINTEST_EXPONENT = 22.0
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def multipole_integrals(centres: Floats, angular: Ints, first_orbital: Ints, gaussians: Floats) -> tuple[Floats, Floats]:
+def multipole_integrals(
+    centres: Floats, angular: Ints, first_orbital: Ints, gaussians: Floats
+) -> tuple[Floats, Floats]:
     """Return the overlap, and for each orbital the nine moments about its atom of its product with each other one.
 
     These are the dipole and the traceless quadrupole. ``gaussians`` has each shell's exponents and coefficients.

@@ -62,7 +62,9 @@ class Kernel:
         model, shells, mixer = self._model, len(self._model.neutral), Mixer()
         spins = [(round(model.neutral.sum()) - charge + sign * unpaired) // 2 for sign in (1, -1)]
         if not len(self._overlap) >= spins[0] >= spins[1] >= 0:
-            raise CalculationError(f"GFN2-xTB's basis cannot hold a charge of {charge} with {unpaired} unpaired electrons")
+            raise CalculationError(
+                f"GFN2-xTB's basis cannot hold a charge of {charge} with {unpaired} unpaired electrons"
+            )
         coulomb = model.coulomb if coupling is None else model.coulomb + model.by_shells(coupling)
         is_cold = self._response is None
         if self._response is None:
@@ -72,14 +74,15 @@ class Kernel:
             moments, earlier = self._known.get((charge, unpaired)) or next(iter(self._known.values()))
             moments = moments.copy()
             moments[:shells] -= screening @ (self._response @ ((coulomb - earlier) @ moments[:shells]))
-        self.steps = []
         for iteration in range(MOST_STEPS):
             energy, potential = model.potential(moments, coulomb)
             fock = model.fock(potential)
             energies, vectors = self._diagonalised(fock)
             if is_cold and iteration in (0, 2):
                 basis = np.vstack([vectors, self._overlap @ vectors])
-                self._response = polarisability(basis, energies.astype(_SINGLE), spins[1], model.first_orbital).astype(float)
+                self._response = polarisability(basis, energies.astype(_SINGLE), spins[1], model.first_orbital).astype(
+                    float
+                )
                 screening = np.linalg.inv(np.eye(shells) + self._response @ coulomb)
             fillings = np.array([fermi_filling(energies, count, _WARMTH) for count in spins])
             occupations = fillings.sum(axis=0)
@@ -100,7 +103,6 @@ class Kernel:
                 step = model.moments(density) - moments
             step = np.concatenate([screening @ step[:shells], step[shells:]])
             length = np.abs(step).max()
-            self.steps.append(float(length))
             if length < tolerance:
                 break
             moments = mixer.next(moments, step)

@@ -123,4 +123,6 @@ class Model:
         self._charge_multipole = np.concatenate(parts, axis=2).reshape(len(x), -1)
         blocks = fifth[..., None, None] * np.eye(3) - 3 * products
         self._dipole_dipole = blocks.transpose(0, 2, 1, 3).reshape(3 * len(x), -1)
-        self._on_site = 2 * np.c_[np.outer(self._own("dkernel"), np.ones(3)), np.outer(self._own("qkernel"), _TIMES_IN_TENSOR)]
+        self._on_site = (
+            2 * np.c_[np.outer(self._own("dkernel"), np.ones(3)), np.outer(self._own("qkernel"), _TIMES_IN_TENSOR)]
+        )

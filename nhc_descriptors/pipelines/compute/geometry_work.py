@@ -32,6 +32,13 @@ class GeometryWork:
             found = await self._store.result(jobs.optimise, engine, start.species.molecule(found.geometry), start.bonds)
         return found
 
+    async def optimised_if_new(
+        self, start: Structure, engines: Sequence[Engine], found: list[Conformer], window: float
+    ) -> Conformer | None:
+        """The last engine gives up where it would end among the minima ``found``, or above their ``window``."""
+        molecule = start.species.molecule((await self.optimised(start, engines[:-1])).geometry)
+        return await self._store.result(jobs.optimise_if_new, engines[-1], molecule, start.species, found, window)
+
     async def described(self, structure: Structure) -> Described:
         species, engines, plugins = structure.species, self._method.properties, self._workflow.plugins.descriptors
         needs_more = any(map(species.gets, (*_ELECTRONIC, *plugins)))

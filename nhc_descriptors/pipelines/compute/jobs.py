@@ -6,12 +6,13 @@ a program repeats only the jobs that ran it.
 
 from pathlib import Path
 
+from nhc_descriptors.conformers.known import Known
 from nhc_descriptors.conformers.metal_turns import metal_turns
 from nhc_descriptors.conformers.opening import opened
 from nhc_descriptors.conformers.outside import SearchResult, crest_search
 from nhc_descriptors.conformers.search import search
-from nhc_descriptors.conformers.selection import candidates, low_and_distinct
-from nhc_descriptors.conformers.shapes import point_group_order
+from nhc_descriptors.conformers.selection import candidates, low_and_distinct, shapes_of
+from nhc_descriptors.conformers.shapes import Shapes, point_group_order
 from nhc_descriptors.core.arrays import Ints
 from nhc_descriptors.core.calculation import Calculation
 from nhc_descriptors.core.conformer import Conformer
@@ -21,9 +22,10 @@ from nhc_descriptors.core.structure_files import ensemble_frames, xyz_frames
 from nhc_descriptors.descriptors.table import describe
 from nhc_descriptors.engines.engine import Engine
 from nhc_descriptors.execution.store import needs
+from nhc_descriptors.optimisation.descent import Point
 from nhc_descriptors.settings.sections import SearchSettings
 from nhc_descriptors.structures.building import build_structure
-from nhc_descriptors.structures.perception import Structure
+from nhc_descriptors.structures.perception import Structure, as_species
 from nhc_descriptors.structures.species import Species
 
 
@@ -65,6 +67,29 @@ def further_starts(conformers: list[Conformer], species: Species, parents: int) 
 @needs(revision=1)
 def optimise(engine: Engine, start: Molecule, bonds: Ints) -> Conformer:
     return engine.optimise(start, bonds)
+
+
+class _NeedlessError(Exception):
+    """It ends a descent."""
+
+
+@needs(revision=1)
+def optimise_if_new(
+    engine: Engine, start: Molecule, species: Species, found: list[Conformer], window: float
+) -> Conformer | None:
+    """Return the minimum, or None once it is seen to be among those ``found``, or over ``window`` kcal/mol above."""
+    structure = as_species(start, species)
+    known = Known(Shapes(structure), window)
+    known.add([each.energy for each in found], shapes_of(found, species))
+
+    def watch(step: int, point: Point) -> None:
+        if known.makes_needless(step, point):
+            raise _NeedlessError
+
+    try:
+        return engine.optimise(start, structure.bonds, watch)
+    except _NeedlessError:
+        return None
 
 
 @needs(revision=1)

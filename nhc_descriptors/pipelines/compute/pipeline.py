@@ -4,10 +4,11 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from itertools import batched, chain
 from typing import Any, NamedTuple
 
 from nhc_descriptors.conformers.outside import SearchResult
-from nhc_descriptors.conformers.selection import low_and_distinct, representatives
+from nhc_descriptors.conformers.selection import low_and_distinct, representatives, unlike
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.errors import NhcError, StructureError
 from nhc_descriptors.core.failure import Failure, Status
@@ -46,6 +47,9 @@ _SEARCH = _Stage("search", 0.24, is_numbered=False)
 _FURTHER_STARTS = _Stage("refinement", 0.0, is_numbered=False)
 _OPTIMISATION, _REFINEMENT = _Stage("optimisation", 0.5), _Stage("refinement", 0.2)
 _FINAL_OPTIMISATION, _PROPERTIES = _Stage("DFT optimisation", 0.0), _Stage("properties", 0.28, 1.0)
+#: So many starts are optimised at once, and know the minima of those before. It does not follow the number of cores,
+#: so that no result does.
+_WAVE = 4
 
 
 def search_job(
@@ -115,12 +119,11 @@ class Pipeline:
         if reuses and (known := library_conformers(self._ligand.smiles, species, self._chemistry)):
             return known
         starts, window = await self._starts(species), settings.window + self._method.margin
-        conformers = low_and_distinct(await self._optimised(species, _OPTIMISATION, starts, engines), species, window)
+        conformers = await self._optimised(species, _OPTIMISATION, starts, engines, window)
         if conformers and settings.refined and not species.starts_from:
             work = [self._store.result(jobs.further_starts, conformers, species, settings.refined)]
             further = [start for found in await self._each(species, _FURTHER_STARTS, work) for start in found]
-            conformers += await self._optimised(species, _REFINEMENT, further, engines)
-            conformers = low_and_distinct(conformers, species, window)
+            conformers = await self._optimised(species, _REFINEMENT, further, engines, window, conformers)
         if not conformers:
             cause = "every start was rejected or failed" if starts else "no structure to start from"
             self._note(species.name, "", "failed", f"no conformer: {cause}")
@@ -135,11 +138,12 @@ class Pipeline:
             work = [self._store.result(jobs.own_starts, read_text(path), species, *limits) for path in own]
             return [start for starts in await self._each(species, _SEARCH, work) for start in starts]
         if species.starts_from:
-            return [
+            reduced = [
                 as_species(conformer.geometry, self._chemistry.species[name]).reduced_to(species)
                 for name in species.starts_from
                 for conformer in await self._conformers[name]
             ]
+            return unlike(reduced, species)
         job = search_job(self._ligand.smiles, species, workflow, self._method)
         searches = await self._each(species, _SEARCH, [self._store.result(*job)])
         for cause in (cause for found in searches for cause in found.dropped):
@@ -147,20 +151,32 @@ class Pipeline:
         return [conformer.geometry for found in searches for conformer in found.representatives]
 
     async def _optimised(
-        self, species: Species, stage: _Stage, starts: Sequence[Geometry], engines: Sequence[Engine]
+        self,
+        species: Species,
+        stage: _Stage,
+        starts: Sequence[Geometry],
+        engines: Sequence[Engine],
+        window: float,
+        earlier: Sequence[Conformer] = (),
     ) -> list[Conformer]:
-        async def sound(number: int, start: Geometry) -> list[Conformer]:
+        """Return the distinct minima within ``window`` kcal/mol of the lowest, the ``earlier`` ones included."""
+
+        async def sound(number: int, start: Geometry, known: list[Conformer]) -> list[Conformer]:
             try:
                 before = as_species(start, species)
-                conformer = await self._work.optimised(before, engines)
-                checked(conformer.geometry, before)
+                if conformer := await self._work.optimised_if_new(before, engines, known, window):
+                    checked(conformer.geometry, before)
+                    return [conformer]
             except StructureError as error:
                 self._note(species.name, f"{stage.name} {number}", "rejected", str(error))
-                return []
-            return [conformer]
+            return []
 
-        found = await self._each(species, stage, [sound(n, start) for n, start in enumerate(starts, start=1)])
-        return [conformer for kept in found for conformer in kept]
+        found = list(earlier)
+        for wave in batched(enumerate(starts, start=1), _WAVE, strict=False):
+            work = [sound(number, start, found) for number, start in wave]
+            results = await self._each(species, stage, work, wave[0][0], len(starts))
+            found = low_and_distinct([*found, *chain.from_iterable(results)], species, window)
+        return found
 
     async def _described(self, species: Species) -> list[tuple[Conformer, Described]]:
         async def described(conformer: Conformer) -> tuple[Conformer, Described]:
@@ -171,8 +187,8 @@ class Pipeline:
 
         conformers = await self._conformers[species.name]
         if conformers and (final := self._method.final_optimiser):
-            again = await self._optimised(species, _FINAL_OPTIMISATION, [each.geometry for each in conformers], [final])
-            conformers = low_and_distinct(again, species, math.inf)
+            starts = [each.geometry for each in conformers]
+            conformers = await self._optimised(species, _FINAL_OPTIMISATION, starts, [final], math.inf)
             if not conformers:
                 self._note(species.name, "", "failed", "no conformer: every DFT optimisation was rejected or failed")
         pairs = await self._each(species, _PROPERTIES, [*map(described, conformers)])
@@ -187,8 +203,13 @@ class Pipeline:
             self._note(name, "reference", "failed", str(error))
             return {}
 
-    async def _each[T](self, species: Species, stage: _Stage, work: Sequence[Awaitable[T]]) -> list[T]:
-        """Return the results, in order, of the work that did not fail. The rest is recorded."""
+    async def _each[T](
+        self, species: Species, stage: _Stage, work: Sequence[Awaitable[T]], first: int = 1, total: int = 0
+    ) -> list[T]:
+        """Return the results, in order, of the work that did not fail. The rest is recorded.
+
+        Where the work is a part of the stage's ``total``, its numbers start at ``first``.
+        """
         share = (stage.share_with_dft if self._method.ranks_by_properties else stage.share) / len(self._conformers)
 
         async def attempt(number: int, item: Awaitable[T]) -> list[T]:
@@ -199,9 +220,9 @@ class Pipeline:
                 self._note(species.name, step, "failed", str(error))
                 return []
             finally:
-                self._advance(share / len(work))
+                self._advance(share / (total or len(work)))
 
-        outcomes = await asyncio.gather(*(attempt(n, item) for n, item in enumerate(work, start=1)))
+        outcomes = await asyncio.gather(*(attempt(n, item) for n, item in enumerate(work, start=first)))
         return [result for outcome in outcomes for result in outcome]
 
     def _note(self, species: str, stage: str, status: Status, cause: str) -> None:
