@@ -367,7 +367,7 @@ def test_an_estimate_goes_on_past_a_refused_ligand():
 def test_a_new_version_of_a_program_repeats_only_the_jobs_that_run_it(tmp_path):
     dms, versions = (
         Molecule.of(shipped_species()["dms"].fragment()),
-        {"pyscf": "2.15", "morfeus-ml": "0.8", "tblite": "0.8"},
+        {"pyscf": "2.15", "rdkit": "2026.9", "tblite": "0.8"},
     )
     calls = [(jobs.calculate, engine, dms, ()) for engine in (Pyscf(dft_level("bp86", "def2-SVP")), Gfn2())]
 
@@ -384,7 +384,7 @@ def test_a_new_version_of_a_program_repeats_only_the_jobs_that_run_it(tmp_path):
         ]
 
     assert len(newly_stored()) == 2
-    assert newly_stored(**{"morfeus-ml": "0.9"}) == []
+    assert newly_stored(rdkit="2027.3") == []
     assert newly_stored(tblite="0.9") == ["gfn2"]
 
 

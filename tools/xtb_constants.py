@@ -118,7 +118,8 @@ def solvation() -> list[str]:
         born, surface, shift = (array(f"tblite_solvation_data_{part}", name) for part in ("alpb", "cds", "shift"))
         lines += [
             f"\n[{solvent}]\ndielectric = {born[0]:.9g}\nborn_scale = {born[1]:.9g}",
-            f"born_offset = {0.1 * born[2]:.9g}  # Å\nprobe = {surface[0]:.9g}  # Å\nshift = {shift[2]:.9g}  # kcal/mol",
+            f"born_offset = {0.1 * born[2]:.9g}  # Å\nprobe = {surface[0]:.9g}  # Å",
+            f"shift = {shift[2]:.9g}  # kcal/mol",
             f"descreening = {by_element(born[3:])}",
             f"tension = {by_element(1e-5 * surface[1:95])}",
             f"hydrogen_bond = {by_element(0 - surface[95:] ** 2)}  # kcal/mol",

@@ -8,7 +8,6 @@ pairs. Relabelling, turning and mirroring leave it unchanged, so none of a ligan
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, pdist
 
 from nhc_descriptors.core.arrays import Floats, Ints
@@ -68,6 +67,8 @@ def point_group_order(structure: Structure) -> int:
 
     The number of equivalent copies of a conformer, mirror images included, is inversely proportional to it.
     """
+    from scipy.optimize import linear_sum_assignment
+
     atoms, classes = _telling_atoms(structure)
     points = (structure.geometry.positions[atoms] - structure.position("C2")) @ structure.core_frame().T
     unlike = 1e6 * (classes[:, None] != classes)

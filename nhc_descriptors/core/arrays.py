@@ -25,5 +25,7 @@ Reals = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 
+#: In single precision, where the speed of matrix products counts.
+Singles = NDArray[Any]
 #: For the indices in numba's hot loops. Unsigned ones are not checked for counting from the end, which halves the time.
 INDEX: Any = np.uint32

@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO, TypeIs
@@ -160,3 +161,9 @@ def atomic_file(path: Path) -> Iterator[TextIO]:
 def write_atomically(path: Path, text: str) -> None:
     with atomic_file(path) as file:
         file.write(text)
+
+
+@cache
+def shipped_toml(name: str) -> dict[str, Any]:
+    """Return a file of ``templates``. All callers share the result, so none may change it."""
+    return tomllib.loads(files("nhc_descriptors.templates").joinpath(name).read_text(encoding="utf-8"))

@@ -1,20 +1,18 @@
 """Steric descriptors: buried volumes, Sterimol, cone angle, surface area and dispersion."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from ase.data import chemical_symbols
 
-from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.column import at_site
-from nhc_descriptors.core.errors import InputError
 from nhc_descriptors.descriptors.quantities import Sample, Values
 from nhc_descriptors.descriptors.sites import pair_sites, path_sites
 from nhc_descriptors.sterics.buried_volume import buried_octants
 from nhc_descriptors.sterics.cone_angle import cone_angle
 from nhc_descriptors.sterics.conventions import DBSTEP, SAMBVCA, require_radii
 from nhc_descriptors.sterics.d3 import d3_coefficients
+from nhc_descriptors.sterics.elements import tabulated
 from nhc_descriptors.sterics.sterimol import Sterimol, sterimol
 from nhc_descriptors.sterics.surface import dispersion_potential, surface
 from nhc_descriptors.structures.perception import Structure
@@ -48,8 +46,6 @@ def _on_each_site(structure: Structure, sphere_radii: Sequence[float]) -> Values
 
 
 def _from_the_metal(structure: Structure) -> Values:
-    from morfeus.data import radii_crc
-
     ligand = structure.geometry.subset(structure.ligand_atoms)
     radii = require_radii(ligand.numbers, SAMBVCA.radii(ligand.numbers))
     centres = {metal: structure.position(metal)} if (metal := structure.species.metal) else {}
@@ -61,28 +57,19 @@ def _from_the_metal(structure: Structure) -> Values:
         for part, shares in (("quadrant", (near + far) / 2), ("near_octant", near), ("far_octant", far)):
             for rank, share in enumerate(sorted(shares, reverse=True), start=1):
                 yield at_site(f"vbur_{part}_{rank}", name), share
-        yield at_site("cone_angle", name), cone_angle(offsets, _radii(ligand.numbers, radii_crc))
+        yield at_site("cone_angle", name), cone_angle(offsets, tabulated("crc", ligand.numbers))
 
 
 def _surfaces(structure: Structure) -> Values:
-    from morfeus.data import radii_crc, radii_rahm
-
     x, numbers = structure.geometry.positions, structure.geometry.numbers
-    accessible = surface(x, _radii(numbers, radii_crc) + _PROBE)
+    accessible = surface(x, tabulated("crc", numbers) + _PROBE)
     areas = np.bincount(accessible.owners, accessible.areas, len(x))
     yield "sasa", areas.sum()
     yield "sasa_volume", accessible.volume
     for site in path_sites(structure.species, 1):
         if site.name not in ("N", "R"):  # buried in nearly every ligand
             yield from site.values("sasa", structure, areas.item)
-    outer = surface(x, _radii(numbers, radii_rahm))
+    outer = surface(x, tabulated("rahm", numbers))
     potential = dispersion_potential(outer.points, x, *d3_coefficients(structure.geometry))
     yield "dispersion_p_int", np.average(potential, weights=outer.areas)
     yield "dispersion_area", outer.areas.sum()
-
-
-def _radii(numbers: Ints, table: Mapping[int, float]) -> Floats:
-    try:
-        return np.array([table[number] for number in numbers.tolist()])
-    except KeyError as error:
-        raise InputError(f"no radius is known for {chemical_symbols[error.args[0]]}") from None

@@ -32,7 +32,7 @@ class Classical:
         return Classical(
             np.vstack([self.coordinates, other.coordinates]),
             np.vstack([self.coefficients, other.coefficients]),
-            np.vstack([self.pairs, other.pairs + [0, 0, len(self.curves)]]),
+            np.vstack([self.pairs, other.pairs + np.array([0, 0, len(self.curves)])]),
             np.vstack([self.curves, other.curves]),
         )
 

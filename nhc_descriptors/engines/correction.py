@@ -5,10 +5,8 @@ data file does not name has no strength, so an element that the fit has not seen
 """
 
 import math
-import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib.resources import files
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -17,6 +15,7 @@ from scipy.special import expit
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import IS_METAL, Neighbours, distant_pairs, neighbour_lists, ring_size
+from nhc_descriptors.core.files import shipped_toml
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_KCAL
 from nhc_descriptors.engines.classical import DISTANCES, Classical
@@ -37,8 +36,8 @@ _COSINE, _TWOFOLD, _THREEFOLD = (0.0, 0, 0, 1, 0, 0), (0.0, 0, 0, 0, 1, 0), (0.0
 @cache
 def fitted_strengths(name: str) -> dict[str, float]:
     """The strengths in kcal/mol by term, from a file in ``templates/levels``."""
-    text = files("nhc_descriptors.templates").joinpath("levels", f"{name}.toml").read_text(encoding="utf-8")
-    return {f"{kind} {atoms}": value for kind, table in tomllib.loads(text).items() for atoms, value in table.items()}
+    kinds = shipped_toml(f"levels/{name}.toml")
+    return {f"{kind} {atoms}": value for kind, table in kinds.items() for atoms, value in table.items()}
 
 
 class Terms:

@@ -9,7 +9,7 @@ from nhc_descriptors.execution.programs import program_version
 from nhc_descriptors.settings.method import Method
 from nhc_descriptors.settings.workflow import Workflow
 
-_LIBRARIES = ("nhc_descriptors", "gfnff", "tblite", "dftd3", "rdkit", "morfeus-ml")
+_LIBRARIES = ("nhc_descriptors", "gfnff", "tblite", "dftd3", "rdkit")
 #: The outside programs that can have a part in the conformers.
 SEARCH_PROGRAMS = ("AaronTools", "crest", "xtb")
 

@@ -1,16 +1,15 @@
 """The species, reactions and deltas of one study. Whatever needs them is given them as an argument."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from nhc_descriptors.core.errors import InputError
+from nhc_descriptors.core.files import shipped_toml
 from nhc_descriptors.structures.species import FREE, PAPER_SPECIES, WORD, Species, shipped_species
 
 BINDING = "nhc_loss_energy"
@@ -57,7 +56,7 @@ class Chemistry:
         own_deltas: Sequence[tuple[str, str]] = (),
     ) -> Self:
         """Each of the user's species gets its binding energy and its delta to the free carbene, if that is there."""
-        shipped = _shipped()
+        shipped = shipped_toml("reactions.toml")
         names = [*shipped["isomers"], *(each.name for each in own_species)]
         if len(set(names)) < len(names):
             raise InputError("two species have the same name; rename a template file")
@@ -133,12 +132,7 @@ class Chemistry:
 
 @cache
 def shipped_reactions() -> tuple[Reaction, ...]:
-    return tuple(map(Reaction.model_validate, _shipped()["reactions"]))
-
-
-@cache
-def _shipped() -> dict[str, Any]:
-    return tomllib.loads(files("nhc_descriptors.templates").joinpath("reactions.toml").read_text(encoding="utf-8"))
+    return tuple(map(Reaction.model_validate, shipped_toml("reactions.toml")["reactions"]))
 
 
 def _with_parents(shipped: Sequence[Species], own: Sequence[Species]) -> dict[str, Species]:

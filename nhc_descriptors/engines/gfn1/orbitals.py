@@ -13,7 +13,7 @@ from numba import njit
 from scipy.linalg.blas import dtrsm, strsm
 from scipy.linalg.lapack import dpotrf, spotrf, ssyevd, strtri
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import Floats, Ints, Singles
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.engines.tight_binding.convergence import MOST_STEPS, Mixer, fermi_filling, polarisability
 
@@ -115,7 +115,7 @@ class Orbitals:
             self._charges = mixer.next(self._charges, screening @ missing)
         raise NoClosedShellError("the charges did not converge")
 
-    def _turn(self, tolerance: float) -> tuple[Floats, Floats] | None:
+    def _turn(self, tolerance: float) -> tuple[Singles, Singles] | None:
         """Mix empty orbitals into the occupied ones. Return these, and their Fock matrix between inverse overlaps."""
         size, count, starts = len(self._overlap), self._occupied, self._layout[1]
         occupied, empty = np.ascontiguousarray(self._basis[:, :count]), np.ascontiguousarray(self._basis[:, count:])

@@ -59,17 +59,18 @@ def parameters_of(numbers: Ints) -> Parameters:
 @cache
 def _tables(elements: tuple[int, ...]) -> tuple[Floats, Floats, Floats]:
     kinds = [(number, n) for number in elements for n in range(len(shells_of("gfn1", number)))]
-    splines = np.array([[_spline(*first, *second) for second in kinds] for first in kinds])
+    functions = np.array([[_radial_functions(*first, *second) for second in kinds] for first in kinds])
+    splines = np.ascontiguousarray(CubicSpline(_DISTANCES, functions, axis=2).c.transpose(2, 3, 1, 4, 0))
     scale = np.array([[_scale(*first, *second) for second in kinds] for first in kinds])
     pairs = np.zeros((len(elements), len(elements), 5))
     for (i, a), (j, b) in product(enumerate(elements), repeat=2):
-        own = splines[[number == a for number, _ in kinds]][:, [number == b for number, _ in kinds]]
+        own = functions[[number == a for number, _ in kinds]][:, [number == b for number, _ in kinds]]
         atomic, covalent = (
             (constants("xtb")[name][a - 1] + constants("xtb")[name][b - 1]) / BOHR
             for name in ("atomic_radii", "covalent_radii")
         )
         pairs[i, j] = (
-            _DISTANCES[np.flatnonzero(np.abs(own[..., 3]).max(axis=(0, 1, 3)) > _FAINTEST_OVERLAP)[-1]],
+            _DISTANCES[np.flatnonzero(np.abs(own[:, :, :-1]).max(axis=(0, 1, 3)) > _FAINTEST_OVERLAP)[-1]],
             atomic,
             4 / 3 * covalent,
             element("gfn1", a)["zeff"] * element("gfn1", b)["zeff"],
@@ -99,10 +100,9 @@ def _scale(first: int, m: int, second: int, n: int) -> float:
 
 
 @cache
-def _spline(first: int, m: int, second: int, n: int) -> Floats:
+def _radial_functions(first: int, m: int, second: int, n: int) -> Floats:
     """The three radial functions that `integrals` combines with the direction of a pair of atoms."""
     shells = shells_of("gfn1", first)[m], shells_of("gfn1", second)[n]
     sigma, pi, delta = overlaps(*shells, _DISTANCES)
     along = np.prod([(0, 1, 2 / np.sqrt(3))[shell.angular] for shell in shells])
-    functions = np.stack([sigma - delta - along * (pi - delta), pi - delta, delta], axis=1)
-    return np.ascontiguousarray(CubicSpline(_DISTANCES, functions).c.transpose(1, 2, 0))
+    return np.stack([sigma - delta - along * (pi - delta), pi - delta, delta], axis=1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import Floats, Ints, Singles
 from nhc_descriptors.engines.tight_binding.convergence import fermi_filling
 
 _REACH, _MOST_ORBITALS = 0.05, 24  # hartree from the Fermi level; in one window
@@ -19,21 +19,20 @@ _FAINTEST_RESPONSE = 0.01  # electrons per hartree
 class Window(NamedTuple):
     """The orbitals near one spin's Fermi level."""
 
-    vectors: Floats
+    vectors: Singles
     energies: Floats
     electrons: int
     #: For each shell, the population of the product of each two orbitals.
     populations: Floats
 
 
-def window(vectors: Floats, overlap: Floats, energies: Floats, electrons: int, first_orbital: Ints) -> Window:
-    """``overlap`` is in the precision of the ``vectors``."""
+def window(vectors: Singles, overlap: Singles, energies: Floats, electrons: int, first_orbital: Ints) -> Window:
     apart = np.maximum(energies[electrons - 1] - energies, energies - energies[electrons]).clip(0)
     near = np.argsort(apart)[: min(_MOST_ORBITALS, np.count_nonzero(apart < _REACH))]
     chosen = slice(near.min(), near.max() + 1)
     own = vectors[:, chosen]
     halves = np.add.reduceat(own[:, :, None] * (overlap @ own)[:, None, :], first_orbital[:-1]).astype(float)
-    return Window(own, energies[chosen], electrons - chosen.start, (halves + halves.mT) / 2)
+    return Window(own, energies[chosen], electrons - int(chosen.start), (halves + halves.mT) / 2)
 
 
 def settled(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri, ssyevd
 from scipy.special import entr
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import Floats, Ints, Singles
 from nhc_descriptors.core.errors import CalculationError
 from nhc_descriptors.core.units import GAS_CONSTANT, HARTREE_TO_KCAL
 from nhc_descriptors.engines.gfn2.frontier import settled, window
@@ -37,7 +37,7 @@ class Solution:
     multipoles: Floats
     orbital_energies: Floats
     occupations: Floats
-    vectors: Floats
+    vectors: Singles
     overlap: Floats
     #: The atom of each basis function.
     owners: Ints
@@ -110,8 +110,8 @@ class Kernel:
                 mixer = Mixer()
         else:
             raise NotConvergedError("the charges did not converge")
-        exact = vectors[:, :used].astype(float)
-        levels = np.vecdot(exact, fock @ exact, axis=0) / np.vecdot(exact, model.overlap @ exact, axis=0)
+        exact = vectors[:, :used].T.astype(float)
+        levels = np.vecdot(exact, exact @ fock) / np.vecdot(exact, exact @ model.overlap)
         # Harris and Foulkes' energy, and what the last step would still gain.
         energy += levels @ occupations[:used] + potential[:shells] @ model.neutral - potential @ moments
         energy += (model.potential(moments + step, coulomb)[1] - potential) @ raw / 2
@@ -120,7 +120,7 @@ class Kernel:
         by_atom = model.by_atom(moments + step)
         return Solution(float(energy), *by_atom, energies, occupations, vectors, model.overlap, model.atom_of)
 
-    def _diagonalised(self, fock: Floats) -> tuple[Floats, Floats]:
+    def _diagonalised(self, fock: Floats) -> tuple[Floats, Singles]:
         turned = self._orthogonaliser @ fock.astype(_SINGLE) @ self._orthogonaliser.T
         energies, mixing, failed = ssyevd(turned.T, overwrite_a=True, lower=True)
         if failed:

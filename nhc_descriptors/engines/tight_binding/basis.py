@@ -1,8 +1,7 @@
 """The published parameters of GFN1-xTB and GFN2-xTB, and their basis functions, in atomic units."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
+from math import comb
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from tblite import library
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.errors import CalculationError
+from nhc_descriptors.core.files import shipped_toml
 
 HEAVIEST = 86
 Hamiltonian = Literal["gfn1", "gfn2"]
@@ -25,10 +25,9 @@ class Shell(NamedTuple):
     coefficients: Floats
 
 
-@cache
 def constants(name: str) -> dict[str, Any]:
     """Return a file of constants that tblite uses but does not give out."""
-    return tomllib.loads(files("nhc_descriptors.templates").joinpath("levels", f"{name}.toml").read_text("utf-8"))
+    return shipped_toml(f"levels/{name}.toml")
 
 
 @cache
@@ -43,7 +42,7 @@ def published(method: Hamiltonian) -> dict[str, Any]:
 def element(method: Hamiltonian, number: int) -> dict[str, Any]:
     if not 0 < number <= HEAVIEST:
         raise CalculationError(f"{method.upper()}-xTB has no parameters for {chemical_symbols[number]}")
-    return published(method)["element"][chemical_symbols[number]]  # type: ignore[no-any-return]
+    return published(method)["element"][chemical_symbols[number]]
 
 
 def gathered(method: Hamiltonian, numbers: Ints, name: str) -> Floats:
@@ -71,17 +70,22 @@ def shells_of(method: Hamiltonian, number: int) -> list[Shell]:
 
 def overlaps(first: Shell, second: Shell, distances: Floats) -> Floats:
     """The σ, π and δ overlaps as rows, with the second shell at each distance along z."""
-    a, b = (each.ravel()[:, None] for each in np.meshgrid(first.exponents, second.exponents, indexing="ij"))
-    heights = np.outer(first.coefficients, second.coefficients).ravel()[:, None]
-    plain, variance = heights * (np.pi / (a + b)) ** 1.5 * np.exp(-a * b / (a + b) * distances**2), 0.5 / (a + b)
+    a, b = (each.ravel() for each in np.meshgrid(first.exponents, second.exponents, indexing="ij"))
+    heights = np.outer(first.coefficients, second.coefficients).ravel() * (np.pi / (a + b)) ** 1.5
+    decays = np.exp(-np.minimum(np.outer(a * b / (a + b), distances**2), 200))
+    variance, i, j = 0.5 / (a + b), first.angular, second.angular
 
-    def moment(i: int, j: int) -> Any:
-        """The mean of powers of z from each centre, by a Gauss-Hermite rule, which is exact for them."""
-        heights = [(b / (a + b) * distances + node * np.sqrt(3 * variance), (1, 4, 1)[node + 1]) for node in (-1, 0, 1)]
-        return sum(weight / 6 * z**i * (z - distances) ** j for z, weight in heights) if i + j else 1.0
+    def moment(i: int, j: int) -> Floats:
+        """The mean of powers of z from each centre, for each two Gaussians, as a polynomial in the distance."""
+        found = np.zeros((5, len(a)))
+        for m, n in np.ndindex(i + 1, j + 1):
+            spread = (1, 0, variance, 0, 3 * variance**2)[m + n]
+            found[i + j - m - n] += (
+                comb(i, m) * comb(j, n) * spread * (b / (a + b)) ** (i - m) * (-a / (a + b)) ** (j - n)
+            )
+        return found
 
-    i, j = first.angular, second.angular
-    sigma = moment(i, j) + (i == j == 2) * 2 * variance**2
-    sigma = sigma - variance * ((moment(0, j) if i == 2 else 0) + (moment(i, 0) if j == 2 else 0))
-    pi = np.sqrt(3) ** (i + j - 2) * variance * moment(i - 1, j - 1) if i and j else 0.0
-    return np.array([(plain * part).sum(axis=0) for part in (sigma, pi, (i == j == 2) * 3 * variance**2)])
+    both_d = (i == j == 2) * variance**2 * moment(0, 0)
+    sigma = moment(i, j) + 2 * both_d - variance * ((i == 2) * moment(0, j) + (j == 2) * moment(i, 0))
+    pi = np.sqrt(3) ** (i + j - 2) * variance * moment(i - 1, j - 1) if i and j else 0 * sigma
+    return (np.array([sigma, pi, 3 * both_d]) * heights @ decays * np.vander(distances, 5, True).T).sum(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from scipy.linalg.lapack import dposv
 
-from nhc_descriptors.core.arrays import Floats, Ints
+from nhc_descriptors.core.arrays import Floats, Ints, Singles
 
 MOST_STEPS = 40
 #: A sum of exponentials with these rates stands in for one over an excitation energy.
@@ -34,18 +34,19 @@ def fermi_filling(energies: Floats, electrons: int, warmth: float) -> Floats:
     return found
 
 
-def polarisability(basis: Floats, energies: Floats, occupied: int, first_orbital: Ints) -> Floats:
+def polarisability(basis: Singles, energies: Singles, occupied: int, first_orbital: Ints) -> Floats:
     """Return how many electrons flow into each shell for a potential on each other one.
 
     ``basis`` has the orbitals as columns, and below them their products with the overlap.
     """
     size, starts = len(energies), first_orbital[:-1]
-    apart, found = np.abs(energies - energies[max(occupied - 1, 0) : occupied + 1].mean()), 0.0
+    apart = np.abs(energies - energies[max(occupied - 1, 0) : occupied + 1].mean())
+    found = np.zeros((size, size), basis.dtype)
     for rate in _RATES:
         scaled = basis * np.exp(-np.minimum(rate / 2 * apart, 20))
         filled, empty = (part @ part.T for part in (scaled[:, :occupied], scaled[:, occupied:]))
         products = (filled * np.roll(empty, size, axis=(0, 1))).reshape(2, size, 2, size)
-        found = found + _RATE_SPACING * rate * products.sum(axis=(0, 2))
+        found += _RATE_SPACING * rate * products.sum(axis=(0, 2))
     return np.add.reduceat(np.add.reduceat(found, starts), starts, axis=1)
 
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 
-from nhc_descriptors.conformers.metal_turns import metal_turns
 from nhc_descriptors.core.calculation import Calculation, energies_by_level
 from nhc_descriptors.core.conformer import Conformer
 from nhc_descriptors.core.geometry import Molecule
@@ -74,7 +73,7 @@ class GeometryWork:
         """Optimise a reference species from its template, and from the turns about its bonds to the metal."""
         engines = self._method.optimisers
         first = await self.optimised(as_species(template.fragment(), template), engines)
-        turns = metal_turns([first], template, 1) if len(first.geometry) > 3 else []
+        turns = await self._store.result(jobs.turned, [first], template, 1) if len(first.geometry) > 3 else []
         turned = [await self.optimised(perceive(turn, template.isomers), engines) for turn in turns]
         return min([first, *turned], key=lambda isomer: isomer.energy)
 
