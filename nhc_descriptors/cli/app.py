@@ -23,6 +23,7 @@ from nhc_descriptors.cli.options import (
 from nhc_descriptors.cli.printing import progress_bar, report, say, show_study, show_table
 from nhc_descriptors.core.errors import InputError, NhcError
 from nhc_descriptors.core.text import counted
+from nhc_descriptors.execution.native import collect_garbage_rarely
 
 app = typer.Typer(
     help="Descriptors for N-heterocyclic carbene ligands and their palladium complexes.",
@@ -162,6 +163,7 @@ class _Sayer(logging.Handler):
 
 
 def main() -> None:
+    collect_garbage_rarely()
     log = logging.getLogger(nhc.__name__)
     log.addHandler(_Sayer())
     log.setLevel(logging.INFO)

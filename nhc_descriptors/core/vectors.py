@@ -54,8 +54,7 @@ def axial_frame(axis: Floats, towards: Floats) -> Floats:
 
 def superposed(points: Floats, target: Floats) -> Floats:
     """``points`` turned and shifted, never mirrored, to lie closest to ``target``."""
-    # Sums, since the force field has numba compile this, and numba has no mean along an axis.
-    centred, origin = points - points.sum(axis=0) / len(points), target.sum(axis=0) / len(target)
+    centred, origin = points - points.mean(axis=0), target.mean(axis=0)
     left, _, right = np.linalg.svd(centred.T @ (target - origin))
     if np.linalg.det(left @ right) < 0:
         left[:, 2] *= -1

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from gfnff import GFNFFCalculator
-from numba import njit
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.core.bonds import bond_matrix
@@ -84,17 +83,9 @@ class ForceField(Field):
         except RuntimeError as error:
             raise CalculationError(str(error)) from error
         if held := self._restraint:
-            energy += _restrain(x.reshape(-1, 3), held.atoms, held.shape, held.strength, gradient)
+            places = x.reshape(-1, 3)[held.atoms]
+            offsets = places - superposed(held.shape / BOHR, places)
+            gradient[held.atoms] += held.strength * offsets
+            energy += 0.5 * held.strength * float(np.sum(offsets**2))
         change, pull = self._added(x) if self._added else (0.0, 0.0)
         return energy + change, gradient.ravel() + pull
-
-
-_superposed = njit(cache=True)(superposed)
-
-
-@njit(cache=True)
-def _restrain(positions: Floats, atoms: Ints, shape: Floats, strength: float, gradient: Floats) -> float:
-    """The restraint's energy. Its gradient is added to ``gradient``."""
-    offsets = positions[atoms] - _superposed(shape / BOHR, positions[atoms])
-    gradient[atoms] += strength * offsets
-    return 0.5 * strength * float(np.sum(offsets**2))

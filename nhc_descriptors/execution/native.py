@@ -1,8 +1,8 @@
 """Setting up a worker process's native libraries."""
 
 import ctypes
+import gc
 import os
-from importlib.metadata import files
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -27,9 +27,16 @@ def lend_openblas_to_tblite() -> None:
     Symbols that are loaded globally win over a library's own dependencies. Call this before importing
     tblite, and only in a worker, so that the user's process is left alone.
     """
+    from importlib.metadata import files
+
     for file in files("gfnff") or ():
         if file.name.startswith("libopenblas") and file.name.endswith(".so"):
             ctypes.CDLL(str(file.locate()), ctypes.RTLD_GLOBAL)
+
+
+def collect_garbage_rarely() -> None:
+    """At Python's own rate, a fifth of the start-up goes into looking through the libraries' objects."""
+    gc.set_threshold(100_000)
 
 
 def compute_like_a_worker() -> None:

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 import loky
 
 from nhc_descriptors.core.errors import CalculationError, InputError, NhcError
-from nhc_descriptors.execution.native import lend_openblas_to_tblite, worker_environment
+from nhc_descriptors.execution.native import collect_garbage_rarely, lend_openblas_to_tblite, worker_environment
 from nhc_descriptors.execution.programs import SCRATCH_VARIABLE, SECONDS_VARIABLE
 
 _IDLE_SECONDS = 600  # a cluster's worker outlives the run, and should give the memory back
@@ -139,6 +139,7 @@ def _new_worker(environment: dict[str, str]) -> loky.ProcessPoolExecutor:
 
 def _prepare(driver: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver decides what an interrupt stops
+    collect_garbage_rarely()
     os.dup2(2, 1)  # native libraries print, and stdout is for results
     threading.Thread(target=_exit_with, args=(driver,), daemon=True).start()
     lend_openblas_to_tblite()

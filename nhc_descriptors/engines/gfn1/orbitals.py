@@ -99,7 +99,7 @@ class Orbitals:
 
     def _start_afresh(self) -> None:
         """Newton steps in the charges, with a diagonalisation each, until the turns can take over."""
-        size, mixer = len(self._overlap), Mixer()
+        size, mixer = len(self._overlap), Mixer(MOST_STEPS)
         self._carry_over(np.eye(size, dtype=_SINGLE))
         for step in range(MOST_STEPS):
             self._diagonalise()
@@ -119,7 +119,7 @@ class Orbitals:
         """Mix empty orbitals into the occupied ones. Return these, and their Fock matrix between inverse overlaps."""
         size, count, starts = len(self._overlap), self._occupied, self._layout[1]
         occupied, empty = np.ascontiguousarray(self._basis[:, :count]), np.ascontiguousarray(self._basis[:, count:])
-        swapped, mixer = np.roll(occupied, size, axis=0), Mixer()
+        swapped, mixer = np.roll(occupied, size, axis=0), Mixer(_MOST_TURNS)
         mixing: Any = np.zeros((size - count, count), _SINGLE)
         filled, dual = occupied, occupied[:size]
         for turn in range(_MOST_TURNS):

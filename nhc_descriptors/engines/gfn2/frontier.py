@@ -11,9 +11,9 @@ import numpy as np
 from nhc_descriptors.core.arrays import Floats, Ints, Singles
 from nhc_descriptors.engines.tight_binding.convergence import fermi_filling
 
-_REACH, _MOST_ORBITALS = 0.05, 24  # hartree from the Fermi level; in one window
-_MOST_STEPS = 60
-_FAINTEST_RESPONSE = 0.01  # electrons per hartree
+_REACH, _MOST_ORBITALS = 0.05, 16  # hartree from the Fermi level; in one window
+_MOST_STEPS, _TOLERANCE = 60, 1e-4
+_FAINTEST_RESPONSE = 1.0  # electrons per hartree
 
 
 class Window(NamedTuple):
@@ -56,13 +56,13 @@ def settled(
             changes.append(density - start)
             responses.append(response)
             residual -= populations @ changes[-1].ravel()
+        if heat == warmth and np.abs(residual).max() < _TOLERANCE:
+            break
         response = np.hstack(responses)
         felt = screened @ response
         step = residual - response @ np.linalg.solve(np.eye(felt.shape[1]) + response.T @ felt, residual @ felt)
         shifts = screened @ step
         spread = max(np.ptp(shifts @ np.diagonal(each.populations, axis1=1, axis2=2)) for each in windows)
-        if heat == warmth and np.abs(residual).max() < 1e-6:
-            break
         charges += step * min(1.0, 3 * heat / (spread + 1e-12))
         if spread < 3 * heat:
             heat = max(warmth, heat / 2)

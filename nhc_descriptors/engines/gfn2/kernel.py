@@ -19,7 +19,6 @@ from nhc_descriptors.engines.tight_binding.convergence import MOST_STEPS, Mixer,
 
 _WARMTH = 300 * GAS_CONSTANT / HARTREE_TO_KCAL  # the method's electronic temperature
 _WIDE_GAP = 0.04  # hartree
-_FAR = 0.05  # electrons; after a longer step, the earlier ones say little about the next
 _SINGLE = np.float32
 
 
@@ -54,12 +53,14 @@ class Kernel:
         self._overlap = self._model.overlap.astype(_SINGLE)
         self._orthogonaliser = dtrtri(root, lower=True)[0].astype(_SINGLE)
         self._response: Floats | None = None
+        self._mixer = Mixer(30)
         #: By charge and unpaired electrons, the last moments and the repulsion that they were found for.
         self._known: dict[tuple[int, int], tuple[Floats, Floats]] = {}
 
     def solve(self, charge: int, unpaired: int, coupling: Floats | None, tolerance: float) -> Solution:
         """``coupling`` is a solvent's between the atoms. No charge is expected to be off by ``tolerance`` or more."""
-        model, shells, mixer = self._model, len(self._model.neutral), Mixer()
+        model, shells, mixer = self._model, len(self._model.neutral), self._mixer
+        mixer.break_off()
         spins = [(round(model.neutral.sum()) - charge + sign * unpaired) // 2 for sign in (1, -1)]
         if not len(self._overlap) >= spins[0] >= spins[1] >= 0:
             raise CalculationError(
@@ -102,12 +103,9 @@ class Kernel:
                     density += each.vectors @ change.astype(_SINGLE) @ each.vectors.T
                 step = model.moments(density) - moments
             step = np.concatenate([screening @ step[:shells], step[shells:]])
-            length = np.abs(step).max()
-            if length < tolerance:
+            if np.abs(step).max() < tolerance:
                 break
             moments = mixer.next(moments, step)
-            if length > _FAR:
-                mixer = Mixer()
         else:
             raise NotConvergedError("the charges did not converge")
         exact = vectors[:, :used].T.astype(float)

@@ -51,23 +51,30 @@ def polarisability(basis: Singles, energies: Singles, occupied: int, first_orbit
 
 
 class Mixer:
-    """Anderson's acceleration of a sequence of steps."""
+    """Anderson's acceleration of a sequence of steps. It learns how the steps change, from the last ``memory``."""
 
-    def __init__(self) -> None:
-        self._ends: list[Floats] = []
-        self._steps: list[Floats] = []
-        self._products = np.zeros((MOST_STEPS,) * 2)
+    def __init__(self, memory: int) -> None:
+        self._products = np.zeros((memory, memory))
+        self._last: tuple[Any, Any] | None = None
+        self._count = 0
 
-    def next(self, start: Floats, step: Floats) -> Floats:
-        self._ends.append(start + step)
-        self._steps.append(step)
-        count = len(self._steps)
-        self._products[count - 1, :count] = [np.vdot(step, other) for other in self._steps]
-        self._products[count - 1, count - 1] *= 1.0001
-        _, shares, failed = dposv(self._products[:count, :count], np.ones((count, 1)), lower=True)
-        if failed or count == 1:
-            return self._ends[-1]
-        found: Any = sum(
-            share * end for share, end in zip((shares[:, 0] / shares.sum()).tolist(), self._ends, strict=True)
-        )
-        return found
+    def break_off(self) -> None:
+        """The next step does not follow from the last one, but what was learnt still holds."""
+        self._last = None
+
+    def next(self, start: Any, step: Any) -> Any:
+        end, flat = start + step, step.ravel()
+        last, self._last = self._last, (end.ravel(), flat)
+        if last:
+            if not self._count:
+                self._ends, self._steps = np.empty((2, len(self._products), flat.size), flat.dtype)
+            place, self._count = self._count % len(self._products), self._count + 1
+            np.subtract(end.ravel(), last[0], self._ends[place])
+            np.subtract(flat, last[1], self._steps[place])
+            row = self._steps[: self._count] @ self._steps[place]
+            row[place] *= 1.001  # so that steps in one line do not make it singular
+            self._products[place, : len(row)] = self._products[: len(row), place] = row
+        if not (used := min(self._count, len(self._products))):
+            return end
+        _, shares, failed = dposv(self._products[:used, :used], self._steps[:used] @ flat)
+        return end if failed else end - (shares.astype(flat.dtype) @ self._ends[:used]).reshape(end.shape)
