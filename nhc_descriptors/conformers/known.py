@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nhc_descriptors.conformers.shapes import SAME_SHAPE, Shapes, twin
+from nhc_descriptors.conformers.shapes import Shapes, twin
 from nhc_descriptors.core.arrays import Floats
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
 from nhc_descriptors.optimisation.descent import Point
@@ -19,8 +19,8 @@ _FIRST_TRUSTED_STEP = 5
 class Known:
     """``shapes`` measures the descents, and ``window`` is in kcal/mol above the lowest minimum."""
 
-    def __init__(self, shapes: Shapes, window: float, tolerance: float = SAME_SHAPE) -> None:
-        self._measure, self._window, self._tolerance = shapes, window, tolerance
+    def __init__(self, shapes: Shapes, window: float) -> None:
+        self._measure, self._window = shapes, window
         self.energies: Floats = np.zeros(0)
         self._shapes: list[Floats] = []
 
@@ -37,4 +37,4 @@ class Known:
         near = np.flatnonzero((heights > -0.05) & (heights < 1.0))
         if not len(near):
             return False
-        return twin(self._measure.of(point.positions), [self._shapes[n] for n in near], self._tolerance) is not None
+        return twin(self._measure.of(point.positions), [self._shapes[n] for n in near]) is not None

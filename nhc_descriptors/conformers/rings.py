@@ -38,27 +38,37 @@ class Ring:
         shape = self.shapes[np.searchsorted(self.chances, rng.random())]
         if len(self.atoms) <= 5:
             shape = shape + _PUCKER * rng.normal(size=shape.shape)
-        _graft(positions, superposed(shape, positions[self.atoms]), self.corners, self.carried, self.carriers)
+        before = positions.copy()
+        positions[self.atoms] = superposed(shape, before[self.atoms])
+        turns = _frames(before, self.corners).mT @ _frames(positions, self.corners)
+        centres = self.corners[self.carriers, 1]
+        arms = before[self.carried] - before[centres]
+        positions[self.carried] = np.vecmat(arms, turns[self.carriers]) + positions[centres]
 
 
-@njit(cache=True, fastmath=True)
-def _graft(positions: Floats, shape: Floats, corners: Ints, carried: Ints, carriers: Ints) -> None:
-    before = positions.copy()
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _frames(positions: Floats, corners: Ints) -> Floats:
+    """Axes as rows at each corner: along its base, out of its vertex, and normal to both."""
+    axes = np.empty((len(corners), 3, 3))
     for n in range(len(corners)):
-        positions[corners[n, 1]] = shape[n]
-    for n in range(len(corners)):
-        turn, centre = _frame(before, corners[n]).T @ _frame(positions, corners[n]), corners[n, 1]
-        for atom in carried[carriers == n]:
-            positions[atom] = (before[atom] - before[centre]) @ turn + positions[centre]
+        for side in range(2):
+            for c in range(3):
+                axes[n, side, c] = positions[corners[n, 2 * side], c] - positions[corners[n, 1], c]
+            _normalise(axes[n, side])
+        for c in range(3):
+            axes[n, 0, c], axes[n, 1, c] = axes[n, 1, c] - axes[n, 0, c], axes[n, 1, c] + axes[n, 0, c]
+        for c in range(3):
+            axes[n, 2, c] = axes[n, 0, c - 2] * axes[n, 1, c - 1] - axes[n, 0, c - 1] * axes[n, 1, c - 2]
+        for row in range(3):
+            _normalise(axes[n, row])
+    return axes
 
 
-@njit(cache=True, fastmath=True)
-def _frame(positions: Floats, corner: Ints) -> Floats:
-    """Axes as rows at a corner: along its base, normal to it, and out of its vertex."""
-    left, right = (positions[corner[0]] - positions[corner[1]], positions[corner[2]] - positions[corner[1]])
-    left, right = left / np.sqrt(np.sum(left**2)), right / np.sqrt(np.sum(right**2))
-    axes = np.stack((right - left, np.cross(right, left), -left - right))
-    return axes / np.sqrt(np.sum(axes**2, axis=1)).reshape(3, 1)
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _normalise(vector: Floats) -> None:
+    length = (vector[0] ** 2 + vector[1] ** 2 + vector[2] ** 2) ** 0.5
+    for c in range(3):
+        vector[c] /= length
 
 
 def find_rings(structure: Structure, mol: Chem.Mol) -> list[Ring]:

@@ -30,7 +30,6 @@ _PATIENCE_PER_MOVE = 12  # hops without a new low conformer, after which the sea
 _DRAWS, _DRAWS_PER_CHOICE = 30, 10  # tries for a change without a clash
 _TOLERATED_OVERLAP = 1.0  # Å², which a relaxation removes without harm
 _RESTLESSNESS = 0.7  # kcal/mol; lower keeps the search near the lowest conformers, so that it finds them all
-_SAME_BASIN = 0.33  # Å; minima of the force field that differ by less are mostly one at the next level
 _MAX_STEPS = 150
 _CONVERGED_GAIN = 3e-6  # hartree
 
@@ -83,7 +82,7 @@ class _Hopper:
         self._start, self._moves, self._window, self._rng = start, moves, window, rng
         self._field = field
         self._shapes, self._overlap = Shapes(start), Overlap(start)
-        self._known = Known(self._shapes, window, _SAME_BASIN)
+        self._known = Known(self._shapes, window)
         self.found: list[Conformer] = []
         self._visits: list[int] = []
         positions, energy = self._field.relax(start.geometry.positions)

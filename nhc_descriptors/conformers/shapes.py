@@ -15,7 +15,7 @@ from nhc_descriptors.core.bonds import Neighbours
 from nhc_descriptors.core.vectors import superposed
 from nhc_descriptors.structures.perception import Structure
 
-SAME_SHAPE = 0.25  # Å, the most that any one distance may differ between duplicates
+_SAME_SHAPE = 0.25  # Å, the most that any one distance may differ between duplicates
 _SYMMETRY_TOLERANCE = 0.3  # Å, between an atom's image and its partner
 
 
@@ -54,7 +54,7 @@ class Shapes:
         return np.sort(pdist(positions[self._atoms]) + self._offsets) - self._sorted_offsets
 
 
-def twin(shape: Floats, known: Sequence[Floats] | Floats, tolerance: float = SAME_SHAPE) -> int | None:
+def twin(shape: Floats, known: Sequence[Floats] | Floats, tolerance: float = _SAME_SHAPE) -> int | None:
     """The index of the known shape that this one duplicates."""
     if not len(known):
         return None

@@ -95,7 +95,7 @@ def matrices(p: Parameters, x: Floats, levels: Floats) -> tuple[Floats, Floats, 
     centres = np.empty((3, len(levels)))
     for i in range(len(x)):
         for a in range(first_shell[i], first_shell[i + 1]):
-            centres[:, a] = x[i]
+            centres[0, a], centres[1, a], centres[2, a] = x[i, 0], x[i, 1], x[i, 2]
             for m in range(first_orbital[a], first_orbital[a + 1]):
                 hamiltonian[m, m] = levels[a]
         for j in range(i):
