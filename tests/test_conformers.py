@@ -16,6 +16,7 @@ from nhc_descriptors.engines.corrected import CORRECTED_GFN1
 from nhc_descriptors.engines.correction import fitted_strengths
 from nhc_descriptors.ligands.carbene import thione
 from nhc_descriptors.ligands.sources import resolve_one
+from nhc_descriptors.pipelines.compute import jobs
 from nhc_descriptors.structures.species import shipped_species
 
 
@@ -181,3 +182,19 @@ def test_the_search_reaches_as_low_as_crest(shared):
     theirs = min(energy(Geometry.from_atoms(atoms)) for atoms in crest)
     ours = min(energy(conformer.geometry) for conformer in searched("IPr", "trans")[:3])
     assert KCAL * (ours - theirs) < 0.5
+
+
+def test_a_descent_is_given_up_only_in_a_known_minimum_or_above_the_window():
+    start = built("IEt", "free")
+    found = jobs.optimise_if_new(CORRECTED_GFN1, start.molecule, start.species, [], 4.0)
+
+    def beside(*known):
+        return jobs.optimise_if_new(CORRECTED_GFN1, start.molecule, start.species, list(known), 4.0)
+
+    turned = found.geometry.positions.copy()
+    find_rotors(start, ())[0].turn(turned, np.pi / 2)
+    other = found.geometry.moved_to(turned)
+    assert beside(found) is None
+    assert beside(Conformer(other, found.energy - 8 / KCAL)) is None
+    assert beside(Conformer(other, found.energy - 3 / KCAL)).energy == found.energy
+    assert beside(Conformer(other, found.energy)).energy == found.energy

@@ -84,8 +84,10 @@ def test_the_librarys_volumes_are_those_of_crystals(shared):
 
 
 def test_relaxed_complexes_have_dfts_volumes(shared):
-    some = geometries.unseen_complexes("Pd_trans_X2_L")[::6]
-    assert np.abs([error for *_, error in geometries.relaxed_errors(CORRECTED, some)]).mean() < 1.5
+    """This holds the measured 1.18. The aim of 1.0 is not met, as docs/validation.md explains."""
+    unseen = geometries.unseen_complexes("Pd_trans_X2_L")
+    errors = np.abs([error for *_, error in geometries.relaxed_errors(CORRECTED, unseen)])
+    assert len(errors) == 47 and errors.mean() < 1.25
 
 
 def test_the_stored_energies_are_the_levels(study):

@@ -134,3 +134,13 @@ def test_derivatives_match_finite_differences():
     assert change / 2 == pytest.approx(internals.at(x).internal_step(step), abs=1e-10)
     surface = force_field(structure).surface
     assert (surface(x + step)[0] - surface(x - step)[0]) / 2 == pytest.approx(surface(x)[1] @ step, rel=1e-3)
+
+
+def test_the_sparse_factor_inverts_the_model_hessian():
+    structure = built("IMesMe", "cis")
+    x = structure.geometry.positions / BOHR
+    internals = Skeleton(structure.geometry.numbers, structure.bonds, x).with_contacts(x)
+    tangent, force = internals.at(x.ravel()), np.random.default_rng(0).normal(size=x.size)
+    wilson = np.transpose([*map(tangent.internal_step, np.eye(x.size))])
+    dense = np.linalg.solve((internals.stiffness * wilson.T) @ wilson, force)
+    assert tangent.model_step(force) == pytest.approx(dense, rel=1e-6, abs=1e-6)

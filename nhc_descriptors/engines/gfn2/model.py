@@ -9,11 +9,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from nhc_descriptors.core.arrays import Floats, Ints
-from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
+from nhc_descriptors.core.units import BOHR
 from nhc_descriptors.engines.gfn2.dispersion import Dispersion
 from nhc_descriptors.engines.gfn2.integrals import AXES, multipole_integrals
 from nhc_descriptors.engines.tight_binding.basis import constants, gathered, published, shells_of
 
+_HARTREE_TO_EV = 27.21138505  # the value that the method was fitted with
 _MOST_GAUSSIANS = 6
 _TIMES_IN_TENSOR = np.array([1, 1, 1, 2, 2, 2])
 
@@ -93,7 +94,7 @@ class Model:
 
     def _core_hamiltonian(self, distances: Floats, neighbours: Floats) -> Floats:
         general, pulls, slater = published("gfn2")["hamiltonian"]["xtb"], self._own("en"), self._own("slater")
-        levels = (self._own("levels") - self._own("kcn") * neighbours[self.atom_of_shell]) / HARTREE_TO_EV
+        levels = (self._own("levels") - self._own("kcn") * neighbours[self.atom_of_shell]) / _HARTREE_TO_EV
         own = general["shell"]
         by_angular = np.array(
             [[own.get(a + b, own.get(b + a, (own[a + a] + own[b + b]) / 2)) for a in "spd"] for b in "spd"]
