@@ -19,6 +19,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from crest_reference import children_seconds
+
 import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.core.units import HARTREE_TO_KCAL
@@ -28,11 +30,6 @@ from nhc_descriptors.structures.species import shipped_species
 
 LIGANDS = ["IiPr", "TPT", "IMes", "CAAC-Et2", "SIPr", "IPaul", "IHept"]
 LEVEL = (sys.argv[1:] or ["gfn1"])[0]
-
-
-def children_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def optimised(atoms, species):

@@ -4,12 +4,14 @@ Usage: releases.py [LIGAND ...]. The release is installed from this repository's
 The usual ligands, of 33 to 122 atoms in their complexes, are in no fit and in no other benchmark.
 """
 
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from timing import timed_command
 
 import nhc_descriptors as nhc
 
@@ -30,27 +32,27 @@ LIGANDS = [
 ]
 
 
-def timed_run(ligand, package=None):
+def seconds_and_atoms(ligand, package=None):
     """Return the CPU seconds with the worker's, and the atoms of the trans complex."""
     with tempfile.TemporaryDirectory() as folder:
-        arguments = [sys.executable, "-m", "nhc_descriptors", "run", ligand, "-o", "study", "-j", "1"]
-        environment = os.environ | ({"PYTHONPATH": str(package)} if package else {})
-        process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{ligand} failed")
-        study = nhc.Study.open(Path(folder, "study"))
-        return usage.ru_utime + usage.ru_stime, len(study.ensemble(study.descriptors.index[0], "trans")[0])
+        seconds = timed_command("run", ligand, "-o", folder, "-j", 1, package=package).cpu
+        study = nhc.Study.open(folder)
+        return seconds, len(study.ensemble(study.descriptors.index[0], "trans")[0])
 
 
 if not RELEASE.exists():
     source = f"git+{ROOT.as_uri()}@{COMMIT}"
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", RELEASE, source], check=True)
 for package in (None, RELEASE):
-    timed_run("IMe", package)  # so that both have compiled their loops
-ratios = []
-for ligand in sys.argv[1:] or LIGANDS:
-    (now, atoms), (before, _) = timed_run(ligand), timed_run(ligand, RELEASE)
-    ratios.append(before / now)
-    print(f"{ligand}: {atoms} atoms, {now:.0f} s against {before:.0f} s, {ratios[-1]:.1f} times", flush=True)
+    seconds_and_atoms("IMe", package)  # so that both have compiled their loops
+
+
+def ratio(ligand):
+    (now, atoms), (before, _) = seconds_and_atoms(ligand), seconds_and_atoms(ligand, RELEASE)
+    print(f"{ligand}: {atoms} atoms, {now:.1f} s against {before:.0f} s, {before / now:.1f} times", flush=True)
+    return before / now
+
+
+with ThreadPoolExecutor(2) as pool:  # the largest first, so that both cores stay busy
+    ratios = list(pool.map(ratio, sys.argv[1:] or reversed(LIGANDS)))
 print(f"The median ratio is {statistics.median(ratios):.1f}, and the least {min(ratios):.1f}.")

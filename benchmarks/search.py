@@ -7,12 +7,12 @@ from nhc_descriptors.execution.native import compute_like_a_worker
 
 compute_like_a_worker()
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from crest_reference import children_seconds, kept_runs, ligand
+from crest_reference import kept_runs, ligand
+from timing import timed_command
 
 from nhc_descriptors.conformers.search_field import SEARCH_CORRECTION, SearchField
 from nhc_descriptors.conformers.selection import candidates, low_and_distinct, shapes_of
@@ -33,11 +33,9 @@ TRANS = shipped_species()["trans"]
 def our_search(smiles):
     """The whole command, with its start-up."""
     with tempfile.TemporaryDirectory() as folder:
-        before, path = children_seconds(), Path(folder, "found.xyz")
-        subprocess.run(
-            [sys.executable, "-m", "nhc_descriptors", "conformers", smiles, "-o", path], check=True, capture_output=True
-        )
-        return read_ensemble(path), children_seconds() - before
+        path = Path(folder, "found.xyz")
+        seconds = timed_command("conformers", smiles, "-o", path).cpu
+        return read_ensemble(path), seconds
 
 
 def lowest(conformers):

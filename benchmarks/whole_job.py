@@ -13,19 +13,14 @@ import tempfile
 import time
 
 import morfeus
-from crest_reference import FOLDER, children_seconds, ligand
+from crest_reference import FOLDER, ligand
+from timing import timed_command
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.geometry import Geometry
 from nhc_descriptors.descriptors.sites import pair_sites, path_sites
 from nhc_descriptors.structures.perception import perceive
 from nhc_descriptors.structures.species import shipped_species
-
-
-def timed_run(source, folder, workflow):
-    before = children_seconds() + time.process_time()
-    nhc.run(source, folder, workflow=workflow)
-    return children_seconds() + time.process_time() - before
 
 
 def morfeus_seconds(atoms):
@@ -48,13 +43,14 @@ def morfeus_seconds(atoms):
 
 
 name, kept = sys.argv[1], FOLDER / "whole_job.json"
-source, clocks = nhc.Ligand(name, ligand(name).smiles), json.loads(kept.read_text())
+smiles, clocks = ligand(name).smiles, json.loads(kept.read_text())
 if name not in clocks:
     with tempfile.TemporaryDirectory() as folder:
-        clocks[name] = round(timed_run(source, folder, "crest"), 1)
+        clocks[name] = round(timed_command("run", smiles, "-o", folder, "-w", "crest").cpu, 1)
     kept.write_text(json.dumps(clocks) + "\n")
 with tempfile.TemporaryDirectory() as folder:
-    seconds, ours = timed_run(source, folder, "xtb"), nhc.Study.open(folder)
-    sterics = sum(morfeus_seconds(atoms) for s in ("cis", "trans", "pdcl2", "free") for atoms in ours.ensemble(name, s))
+    seconds, ours = timed_command("run", smiles, "-o", folder, "-j", 1).cpu, nhc.Study.open(folder)
+    row = ours.descriptors.index[0]
+    sterics = sum(morfeus_seconds(atoms) for s in ("cis", "trans", "pdcl2", "free") for atoms in ours.ensemble(row, s))
 ratio = (clocks[name] + sterics) / seconds
 print(f"{seconds:.0f} s; CREST and xtb {clocks[name]:.0f} s, morfeus {sterics:.0f} s; {ratio:.0f}x")

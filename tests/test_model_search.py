@@ -121,7 +121,7 @@ def test_descriptors_are_weighed_by_their_marginal_likelihood():
     z, y = stats.zscore(rng.normal(size=(9, 4))), rng.normal(size=(9, 1))
     kernels, contrasts = Kernels(z), helmert(9)
     responses = evidence.Responses.of(y)
-    found = evidence.Singles(kernels.overall(z), kernels.shapes).log_factors(responses)
+    found = evidence.Singles(kernels.overall(z), kernels.shapes).log_factors(responses, [np.arange(len(z))])[0]
 
     def likelihood(covariance):
         """A t distribution with next to no degrees of freedom is a Gaussian whose scale is unknown."""

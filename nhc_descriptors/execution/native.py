@@ -22,7 +22,7 @@ def worker_environment() -> dict[str, str]:
 
 
 def lend_openblas_to_tblite() -> None:
-    """Halve GFN2's time on Linux, where tblite's wheel has the reference BLAS and gfnff's has OpenBLAS.
+    """Halve tblite's time on Linux, where its wheel has the reference BLAS and gfnff's has OpenBLAS.
 
     Symbols that are loaded globally win over a library's own dependencies. Call this before importing
     tblite, and only in a worker, so that the user's process is left alone.

@@ -3,12 +3,13 @@
 Each figure is a log Bayes factor against pure noise, with every condition's mean and scale integrated out.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from nhc_descriptors.core.arrays import Floats
+from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.modelling.models.scaling import varying
 
 #: Shares of the variance that are signal.
@@ -75,19 +76,24 @@ class Singles:
                 curves, volume = _orthogonalised(rotated * (np.sqrt(signal / 2) / spread))
                 self._whitened.append((spread, curves, volume + np.log(spread).sum()))
 
-    def log_factors(self, responses: Responses) -> Floats:
-        """By shape, signal and descriptor."""
-        rotated, factors = self._vectors.T @ responses.unit, []
+    def log_factors(self, responses: Responses, orders: Sequence[Ints]) -> Floats:
+        """By order of the responses, shape, signal and descriptor. All orders share one pass over the curves."""
+        rotated, factors = self._vectors.T @ np.hstack([responses.unit[order] for order in orders]), []
+        conditions = responses.unit.shape[1]
         for spread, curves, volume in self._whitened:
             white = rotated / spread
             along = white.T @ curves
             unexplained = (white**2).sum(axis=0)[:, None] - np.einsum("bcp,bcp->cp", along, along)
-            factors.append(-len(white) / 2 * np.log(unexplained).sum(axis=0) - white.shape[1] * volume)
-        return responses.worth * np.array(factors).reshape(-1, len(SINGLE_SIGNALS), len(factors[0]))
+            logs = np.log(unexplained).reshape(len(orders), conditions, len(volume)).sum(axis=1)
+            factors.append(-len(white) / 2 * logs - conditions * volume)
+        return responses.worth * np.stack(factors, axis=1).reshape(len(orders), -1, len(SINGLE_SIGNALS), len(volume))
+
+    def weigh_each(self, responses: Responses, orders: Sequence[Ints]) -> list[Weighing]:
+        found = map(normalised, self.log_factors(responses, orders))
+        return [Weighing(chances.sum(axis=1), evidence) for chances, evidence in found]
 
     def weigh(self, responses: Responses) -> Weighing:
-        chances, evidence = normalised(self.log_factors(responses))
-        return Weighing(chances.sum(axis=1), evidence)
+        return self.weigh_each(responses, [np.arange(len(responses.unit))])[0]
 
 
 def _orthogonalised(curves: Floats) -> tuple[Floats, Floats]:

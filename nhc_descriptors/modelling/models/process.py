@@ -11,7 +11,7 @@ import numpy as np
 
 from nhc_descriptors.core.arrays import Floats, Ints
 from nhc_descriptors.modelling.models.baselines import blended_baseline
-from nhc_descriptors.modelling.models.evidence import Pairs, Responses, Singles, normalised, spectrum
+from nhc_descriptors.modelling.models.evidence import Pairs, Responses, Singles, Weighing, normalised, spectrum
 from nhc_descriptors.modelling.models.kernels import Kernels
 from nhc_descriptors.modelling.models.scaling import varying
 
@@ -84,12 +84,11 @@ class Process:
         """A function that gives, for each order of the responses, minus the log evidence that descriptors matter."""
         responses, singles = Responses.of(y), Singles(self._overall, self.kernels.shapes)
 
-        def score(order: Ints) -> float:
+        def score(order: Ints, alone: Weighing) -> float:
             shuffled = responses._replace(unit=responses.unit[order])
-            alone = singles.weigh(shuffled)
             return -float(np.logaddexp(alone.evidence, self._pairs.weigh(shuffled, alone).evidence))
 
-        return lambda orders: np.array(list(map(score, orders)))
+        return lambda orders: np.array([*map(score, orders, singles.weigh_each(responses, orders))])
 
 
 def _solve(overall: Floats, weighted: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
