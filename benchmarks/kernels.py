@@ -1,6 +1,6 @@
 """Our own GFN1-xTB, GFN2-xTB and Kohn-Sham code beside tblite and stock PySCF, in CPU time on one core.
 
-Usage: kernels.py xtb|properties|dft [LIGAND ...]. Each ligand's trans complex is built, and both programs get the same geometries.
+Usage: kernels.py xtb|properties|dft [LIGAND ...]. Both programs get the same geometries of each trans complex.
 
 - xtb: the gradients along our optimisation. Both start each SCF from the last one, and converge it as the step needs.
 - properties: the ten GFN2-xTB states that the default workflow takes of a conformer. tblite starts each from scratch.
@@ -66,7 +66,7 @@ def properties(structure):
     differences = [a.energy - b.energy for a, b in zip(ours, theirs, strict=True)]
     differences += [getattr(ours[n], key) - getattr(theirs[n], key) for n in (0, 1) for key in IONS]
     worst = HARTREE_TO_KCAL * np.abs(differences).max()
-    return f"{seconds:.2f} s against {their_seconds:.1f} s, {their_seconds / seconds:.1f} times; within {worst:.3f} kcal/mol"
+    return f"{seconds:.2f} s against {their_seconds:.1f} s, {their_seconds / seconds:.1f} times; {worst:.3f} kcal/mol"
 
 
 def dft(structure):

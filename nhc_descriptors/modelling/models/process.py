@@ -88,7 +88,7 @@ class Process:
             shuffled = responses._replace(unit=responses.unit[order])
             return -float(np.logaddexp(alone.evidence, self._pairs.weigh(shuffled, alone).evidence))
 
-        return lambda orders: np.array([*map(score, orders, singles.weigh_each(responses, orders))])
+        return lambda orders: np.array([*map(score, orders, singles.weigh_each(responses, orders), strict=True)])
 
 
 def _solve(overall: Floats, weighted: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
