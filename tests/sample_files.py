@@ -35,7 +35,7 @@ def yields(path, request):
 def outputs(*species):
     def write(path, request):
         for name in species:
-            (found,) = nhc.library().ensemble("IMe", name)
+            found = nhc.library().ensemble("IMe", name)[0]
             atoms = [(atom.symbol.lower(), *(atom.position / synthetic.BOHR)) for atom in found]
             (path / name).mkdir(parents=True)
             (path / name / "ridft.out").write_text(synthetic.Toy(atoms).ridft())

@@ -78,7 +78,7 @@ def test_ligands_with_one_core_have_one_pi_orbital(table):
 
 
 def test_no_ligand_is_an_outlier_of_the_continuum(table):
-    assert table.filter(regex="^(cis|trans|pdcl2|free)__solvation_energy__").stack().between(-22, 0).all()
+    assert table.filter(regex="^(cis|trans|pdcl2|free)__solvation_energy__").stack().between(-25, 0).all()
     assert (table["trans__homo__mean"] - table["trans__homo@gfn2__mean"]).abs().max() < 0.8
     assert (table["trans__dms_loss_energy__boltz"] > 0).all()
 

@@ -101,9 +101,10 @@ class Engine:
         def as_tight_as_needed(x: Floats) -> tuple[float, Floats]:
             nonlocal norm
             energy, gradient = surface(x, norm)
-            norm = float(np.linalg.norm(gradient))
-            if not np.isfinite(energy + norm):
+            if not np.isfinite(energy + gradient.sum()):
                 raise CalculationError(f"{self.level.name} gave an energy or a force that is not a number")
+            gradient = _internal_part(gradient.reshape(-1, 3), x.reshape(-1, 3)).ravel()
+            norm = float(np.linalg.norm(gradient))
             return energy, gradient
 
         rows = start.positions / BOHR
@@ -126,3 +127,10 @@ class Engine:
         """In a job's key, an engine is its kind, its fields and its revision."""
         as_text = core_schema.plain_serializer_function_ser_schema(lambda engine: f"{engine!r} {engine.revision}")
         return core_schema.any_schema(serialization=as_text)
+
+
+def _internal_part(gradient: Floats, positions: Floats) -> Floats:
+    """Take out the slight net force and torque that a grid or a loose SCF leaves, which no step could remove."""
+    arms, balanced = positions - positions.mean(axis=0), gradient - gradient.mean(axis=0)
+    inertia = np.vdot(arms, arms) * np.eye(3) - arms.T @ arms
+    return balanced - np.cross(np.linalg.lstsq(inertia, np.cross(arms, balanced).sum(axis=0))[0], arms)

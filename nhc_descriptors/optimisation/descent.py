@@ -68,8 +68,8 @@ def descend(surface: Surface, x: Floats, internals: Internals) -> Iterator[Point
             tangent, energy, gradient, slope = trial, trial_energy, trial_gradient, trial_slope
             longest = min(_LONGEST_STEP, 2 * longest)
         else:
-            longest = 0.4 * min(longest, length)
-            if longest < _SHORTEST_STEP:  # the memory misleads, so start afresh
+            was_cut, longest = length > longest, 0.4 * min(longest, length)
+            if was_cut and longest < _SHORTEST_STEP:  # the memory misleads, so start afresh
                 stored, longest = 0, _LONGEST_STEP / 5
                 energy, gradient = surface(tangent.x)
                 slope = tangent.internal_gradient(gradient)

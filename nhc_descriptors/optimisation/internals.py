@@ -186,7 +186,7 @@ class Skeleton:
                     linear |= {(a, centre, b), (b, centre, a)}
                     rows += [(LINEAR_BEND + axis, a, centre, b, 0, 0.05) for axis in range(3)]
             # These keep an atom in its neighbours' plane, so that the torsions about its bonds can be soft.
-            if len(around) == 3 and not on_metal[centre] and not any(corner[1] == centre for corner in linear):
+            if len(around) == 3 and not any(corner[1] == centre for corner in linear):
                 rows += [(TORSION, around[n - 2], around[n - 1], centre, around[n], 0.014) for n in range(3)]
         for b, c in bonds.tolist():
             fewest, most = sorted(len(neighbours[end]) for end in (b, c))

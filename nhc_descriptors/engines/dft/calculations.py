@@ -53,15 +53,9 @@ def gas_surface(molecule: Molecule, level: Level) -> Surface:
         system = KohnSham(molecule.moved_to(x.reshape(-1, 3) * BOHR), level.basis)
         guess = system.solve(level, guess)
         energy, gradient = system.energy_and_gradient(level, guess)
-        return energy, _without_torque(x.reshape(-1, 3), gradient).ravel()
+        return energy, gradient.ravel()
 
     return surface
-
-
-def _without_torque(positions: Floats, gradient: Floats) -> Floats:
-    """The grid does not turn with the molecule. An optimiser would follow that slight torque in wild steps."""
-    turns = np.array([np.cross(axis, positions - positions.mean(axis=0)).ravel() for axis in np.eye(3)]).T
-    return gradient - (turns @ np.linalg.lstsq(turns, gradient.ravel())[0]).reshape(-1, 3)
 
 
 def _with_properties(

@@ -24,7 +24,7 @@ class Gfn2(Engine):
     solvents: tuple[Level, ...] = ()
     gives_properties: bool = True
 
-    revision = 2
+    revision = 3
     follows_dft = False
     blurs_energy = True
 

@@ -19,6 +19,7 @@ from nhc_descriptors.engines.tight_binding.convergence import MOST_STEPS, Mixer,
 
 _WARMTH = 300 * GAS_CONSTANT / HARTREE_TO_KCAL  # the method's electronic temperature
 _WIDE_GAP = 0.04  # hartree
+_MEMORY, _PATIENCE = 30, 14  # iterations
 _SINGLE = np.float32
 
 
@@ -53,14 +54,14 @@ class Kernel:
         self._overlap = self._model.overlap.astype(_SINGLE)
         self._orthogonaliser = dtrtri(root, lower=True)[0].astype(_SINGLE)
         self._response: Floats | None = None
-        self._mixer = Mixer(30)
+        self._mixer = Mixer(_MEMORY)
         #: By charge and unpaired electrons, the last moments and the repulsion that they were found for.
         self._known: dict[tuple[int, int], tuple[Floats, Floats]] = {}
 
     def solve(self, charge: int, unpaired: int, coupling: Floats | None, tolerance: float) -> Solution:
         """``coupling`` is a solvent's between the atoms. No charge is expected to be off by ``tolerance`` or more."""
-        model, shells, mixer = self._model, len(self._model.neutral), self._mixer
-        mixer.break_off()
+        model, shells = self._model, len(self._model.neutral)
+        self._mixer.break_off()
         spins = [(round(model.neutral.sum()) - charge + sign * unpaired) // 2 for sign in (1, -1)]
         if not len(self._overlap) >= spins[0] >= spins[1] >= 0:
             raise CalculationError(
@@ -98,14 +99,17 @@ class Kernel:
             ]
             if windows:
                 heat = _WARMTH * max(1, 8 >> iteration)
-                changes = settled(windows, raw[:shells], coulomb @ screening, _WARMTH, heat)
+                screened = (coulomb + np.diag(model.hardening(moments))) @ screening
+                changes = settled(windows, raw[:shells], screened, _WARMTH, heat)
                 for each, change in zip(windows, changes, strict=True):
                     density += each.vectors @ change.astype(_SINGLE) @ each.vectors.T
                 step = model.moments(density) - moments
             step = np.concatenate([screening @ step[:shells], step[shells:]])
             if np.abs(step).max() < tolerance:
                 break
-            moments = mixer.next(moments, step)
+            if iteration % _PATIENCE == _PATIENCE - 1:  # what it has learnt far from here misleads
+                self._mixer = Mixer(_MEMORY)
+            moments = self._mixer.next(moments, step)
         else:
             raise NotConvergedError("the charges did not converge")
         exact = vectors[:, :used].T.astype(float)

@@ -73,6 +73,10 @@ class Model:
         found[: len(own)] += on_atoms[self.atom_of_shell] + self._third_order * own**2
         return float(energy), found
 
+    def hardening(self, moments: Floats) -> Floats:
+        """Return what each shell's charge adds to its repulsion with itself."""
+        return 2 * self._third_order * moments[: len(self.neutral)]
+
     def fock(self, potential: Floats) -> Floats:
         on_higher = potential[len(self.neutral) :].reshape(-1, 9).astype(np.float32)
         half = self.overlap * potential[self._shell_of, None]

@@ -19,8 +19,8 @@ from nhc_descriptors.engines.gfn2.kernel import Kernel, NotConvergedError, Solut
 # xtb subtracts this from every ionisation energy and electron affinity.
 _ION_SHIFT = 4.8455 / HARTREE_TO_EV
 _SOURCE = "nhc_descriptors"
-#: The kernel's tolerances. They leave 0.0001 e in a molecule's charges, 0.0005 e in an ion's, and 0.003 kcal/mol.
-_FOR_PROPERTIES, _FOR_CHARGES, _FOR_ENERGY = 3e-4, 2e-3, 8e-3
+#: The kernel's tolerances. They leave 0.001 D in a dipole, 0.001 e in an ion's charges, and 0.005 kcal/mol.
+_FOR_PROPERTIES, _FOR_CHARGES, _FOR_ENERGY = 7e-5, 2e-3, 8e-3
 
 
 class SinglePoints:
