@@ -28,7 +28,7 @@ benchmarks: .venv/installed-dev programs
 	$(BIN)/python benchmarks/model_speed.py
 	$(BIN)/python benchmarks/model_accuracy.py
 
-# About three hours of CPU time. It resumes where it was stopped.
+# About 45 minutes of CPU time. It resumes where it was stopped.
 library: .venv/installed
 	$(BIN)/python tools/build_library.py build/library
 

@@ -8,6 +8,8 @@ from nhc_descriptors.execution.native import compute_like_a_worker
 
 # Tests that call the engines directly get a worker's single thread and BLAS.
 compute_like_a_worker()
+# The tests already fill the cores, and each further worker takes seconds to start. A test that needs two asks for them.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 # This installs the cheap engine, also for the commands and workers that the tests start.
 sys.path.append(str(Path(__file__).with_name("plugins")))
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), sys.path[-1]]))

@@ -86,6 +86,12 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, wheel], check=True)
     shutil.rmtree(source)
+    # The checkout's compiled loops serve for the same files, which saves most of a minute.
+    for compiled in ROOT.glob("nhc_descriptors/**/__pycache__/*.nb[ic]"):
+        module = compiled.parent.with_name(compiled.name.partition(".")[0] + ".py")
+        if (installed := site / module.relative_to(ROOT)).exists():
+            shutil.copystat(module, installed)
+            shutil.copy(compiled, site / compiled.relative_to(ROOT))
     # -S keeps the editable install's import hook out, so a file that the wheel lacks is missed.
     script = (
         f"import sys; sys.path[:0] = {[str(site), *(p for p in sys.path if p.endswith('site-packages'))]};"

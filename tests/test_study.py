@@ -49,7 +49,9 @@ def test_four_drawings_give_one_result(cheap, tmp_path):
 
 def test_a_run_killed_again_and_again_resumes_to_the_same_table(cheap, tmp_path):
     for finished in (0, 3, 20, len(stored(cheap)) - 2):
-        process = subprocess.Popen([*NHC, "run", "IMe", "IEt", "-w", CHEAP, "-o", tmp_path], start_new_session=True)
+        process = subprocess.Popen(
+            [*NHC, "run", "IMe", "IEt", "-w", CHEAP, "-o", tmp_path, "-j", "2"], start_new_session=True
+        )
         while process.poll() is None and not ((tmp_path / "study.json").exists() and len(stored(tmp_path)) >= finished):
             time.sleep(0.005)
         os.killpg(process.pid, signal.SIGKILL)

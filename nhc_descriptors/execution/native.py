@@ -41,6 +41,7 @@ def collect_garbage_rarely() -> None:
 
 def compute_like_a_worker() -> None:
     """Give this process a worker's single thread and BLAS. Scripts call it before anything imports numpy."""
+    collect_garbage_rarely()
     os.environ.update(ONE_THREAD)
     os.environ.update(worker_environment())
     lend_openblas_to_tblite()
