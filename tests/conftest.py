@@ -30,7 +30,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ROOT = Path(__file__).parents[1]
 #: A test is slow if it uses one of these, which are real studies and outside programs, or if it is marked so.
-SLOW_FIXTURES = {"study", "reference", "gfn2_study", "xtb_program", "with_crest", "programs", "page"}
+SLOW_FIXTURES = {"study", "described_again", "reference", "gfn2_study", "xtb_program", "with_crest", "programs", "page"}
 
 
 @pytest.hookimpl(tryfirst=True)

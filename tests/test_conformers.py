@@ -186,11 +186,13 @@ def test_the_search_reaches_as_low_as_crest(shared):
 
 def test_a_descent_is_given_up_only_in_a_known_minimum_or_above_the_window():
     start = built("IEt", "free")
-    found = jobs.optimise_if_new(CORRECTED_GFN1, start.molecule, start.species, [], 4.0)
+    noise = np.random.default_rng(0).normal(scale=0.04, size=(len(start.geometry), 3))
+    shaken = Molecule.of(start.geometry.moved_to(start.geometry.positions + noise))
 
     def beside(*known):
-        return jobs.optimise_if_new(CORRECTED_GFN1, start.molecule, start.species, list(known), 4.0)
+        return jobs.optimise_if_new(CORRECTED_GFN1, shaken, start.species, list(known), 4.0)
 
+    found = beside()
     turned = found.geometry.positions.copy()
     find_rotors(start, ())[0].turn(turned, np.pi / 2)
     other = found.geometry.moved_to(turned)

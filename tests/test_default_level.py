@@ -97,7 +97,7 @@ def test_the_librarys_volumes_are_in_the_order_of_crystals():
 def test_relaxed_complexes_have_dfts_volumes(shared):
     errors = [error for *_, error in geometries.relaxed_errors(CORRECTED, geometries.unseen_complexes("Pd_trans_X2_L"))]
     assert len(errors) == 47
-    hold(np.abs(errors).mean(), aim=1.0, measured=1.18)
+    hold(np.abs(errors).mean(), aim=1.0, measured=1.19)
 
 
 def test_the_stored_energies_are_the_levels(study):

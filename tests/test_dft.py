@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import KCAL, built, command, scrambled
+from helpers import KCAL, command, scrambled
 from pyscf import dft, gto, scf
 from pyscf.dispersion.dftd3 import DFTD3Dispersion
 
@@ -149,14 +149,6 @@ def test_an_estimate_grows_with_the_ligand_and_the_level():
         for workflow, settings in (("xtb", {}), ("pyscf", {}), ("pyscf", {"pyscf.geometries": "dft"}))
     )
     assert xtb["IMe"] < xtb["IPr"] < points["IMe"] < points["IPr"] < optimising["IPr"]
-
-
-def test_the_gradient_for_an_optimiser_has_no_torque():
-    """The grid's torque would have the optimiser spin the molecule, and tear its bonds."""
-    molecule = built("N1[C]NC=C1", "free").molecule
-    x = molecule.positions / BOHR
-    _, gradient = Pyscf(dft_level("tpss-d3", "def2-SVP")).surface(molecule, None)(x.ravel(), 0.0)
-    assert np.abs(np.cross(x, gradient.reshape(-1, 3)).sum(axis=0)).max() < 1e-10 < np.abs(gradient).max()
 
 
 def test_dft_geometries_replace_xtbs_and_dft_ranks_them(tmp_path):

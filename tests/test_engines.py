@@ -14,6 +14,7 @@ from nhc_descriptors.core.geometry import Molecule
 from nhc_descriptors.core.level import Level
 from nhc_descriptors.core.multipoles import anisotropy
 from nhc_descriptors.core.units import BOHR, HARTREE_TO_EV
+from nhc_descriptors.engines.gfn1.engine import Gfn1
 from nhc_descriptors.engines.gfn2.engine import GAS
 from nhc_descriptors.engines.xtb import XtbOptimiser, cpcmx_in
 from nhc_descriptors.optimisation.internals import Skeleton
@@ -144,3 +145,20 @@ def test_the_sparse_factor_inverts_the_model_hessian():
     wilson = np.transpose([*map(tangent.internal_step, np.eye(x.size))])
     dense = np.linalg.solve((internals.stiffness * wilson.T) @ wilson, force)
     assert tangent.model_step(force) == pytest.approx(dense, rel=1e-6, abs=1e-6)
+
+
+@pytest.mark.parametrize(("stiffness", "torque"), [(1.0, 1e-4), (2.0, 0.0), (5.0, 0.0)])
+def test_the_minimum_is_found_despite_a_grids_torque_or_an_unusual_stiffness(stiffness, torque):
+    class Distorted(Gfn1):
+        def surface(self, molecule, bonds):
+            plain = super().surface(molecule, bonds)
+
+            def surface(x, norm):
+                energy, gradient = plain(x, 0.0)
+                return stiffness * energy, stiffness * gradient + torque * np.cross([0, 0, 1], x.reshape(-1, 3)).ravel()
+
+            return surface
+
+    start = built("IMe", "pdcl2")
+    plain, distorted = (engine.optimise(start.molecule, start.bonds).energy for engine in (Gfn1(), Distorted()))
+    assert KCAL * (distorted / stiffness - plain) == pytest.approx(0, abs=0.01)

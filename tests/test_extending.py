@@ -134,7 +134,7 @@ def test_species_from_template_files(tmp_path):
     assert row["ni_co3__distance__CO-O_mean__mean"] == pytest.approx(1.14, abs=0.02)
     assert not table.filter(regex="torsion.*Ni-CO-O").size
     assert study.ensemble("IMe", "peppsi")[0].get_chemical_formula() == "C10H12Cl3N3Pd"
-    assert row["au_cl__nhc_loss_energy__boltz"] > row["ni_co3__nhc_loss_energy__boltz"] > 10
+    assert row[["au_cl__nhc_loss_energy__boltz", "ni_co3__nhc_loss_energy__boltz"]].between(30, 90).all()
     assert "[Au(NHC)Cl]" in study.columns.loc["au_cl__homo__mean", "meaning"]
     assert "[Ni(CO)3(NHC)]" in nhc.write_report(study).read_text()
 

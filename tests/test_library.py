@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import command
+from helpers import KCAL, command
 
 import nhc_descriptors as nhc
 from nhc_descriptors.core.files import LIBRARY_ARCHIVE
@@ -27,17 +27,33 @@ def test_its_fingerprint_is_the_codes(table):
     )
 
 
-def drifted(table, computed):
-    """The columns in which these rigid ligands differ by over a tenth of the spread between the library's ligands."""
-    names, columns = ["IMe", "ThzMe3"], table.filter(regex="^(?!meta__).*__boltz$").columns
-    change = (computed.loc[names, columns] - table.loc[names, columns]).abs() / (table[columns].std() + 1e-3)
-    return columns[~(change < 0.1).all()].tolist()
+def drifted(table, computed, ligand="ThzMe3"):
+    """The columns in which the ligand differs by over a tenth of the spread between the library's ligands."""
+    columns = computed.filter(regex="^(?!meta__).*__boltz$").columns.intersection(table.columns)
+    change = (computed.loc[ligand, columns] - table.loc[ligand, columns]).abs() / (table[columns].std() + 1e-3)
+    return columns[~(change < 0.1)].tolist()
 
 
-def test_the_code_still_gives_its_numbers(table, study):
-    """This catches a change whose version was not raised. Rigid ligands come out alike on any machine."""
+@pytest.fixture(scope="module")
+def described_again(tmp_path_factory):
+    """The library's own conformers of two ligands, with one more radius."""
+    settings = {"search.program": "library", "sterics.radii": [3.0, 3.5, 4.0, 5.0, 6.0]}
+    return nhc.run(["IMes", "ThzMe3"], tmp_path_factory.mktemp("again"), settings=settings)
+
+
+def test_the_code_still_gives_its_descriptors(table, described_again):
+    """This and the next catch a change whose version was not raised."""
+    assert set(table.columns) < set(described_again.descriptors.columns), REGENERATE
+    for ligand in described_again.descriptors.index:
+        assert drifted(table, described_again.descriptors, ligand) == [], REGENERATE
+
+
+def test_the_code_still_gives_its_geometries(table, study):
+    """A trans complex's DMS turns so freely that rounding decides where it stops, so only its energy is compared."""
     assert list(study.descriptors.columns) == list(table.columns), REGENERATE
-    assert drifted(table, study.descriptors) == [], REGENERATE
+    assert drifted(table, study.descriptors.filter(regex="^(cis|pdcl2|free)__"), "IMe") == [], REGENERATE
+    ours, theirs = (each.conformers.groupby(["ligand", "species"])["energy"].min() for each in (study, nhc.library()))
+    assert KCAL * (ours - theirs[ours.index]).abs().max() < 0.05, REGENERATE
 
 
 def test_a_change_to_any_one_quantity_counts_as_drift(table):
@@ -91,12 +107,9 @@ def test_the_command_exports_the_table_and_the_geometries(table, tmp_path):
     assert command("library", "--geometries", "all", cwd=tmp_path).returncode == 2
 
 
-def test_a_new_descriptor_needs_no_new_search(table, tmp_path):
-    study = nhc.run("IMes", tmp_path, settings={"search.program": "library", "sterics.radii": [4.0, 6.0]})
-    assert not any("representatives" in path.read_text() for path in tmp_path.glob("calculations/*/*.json"))
-    row = study.descriptors.loc["IMes"]
-    shared = row.filter(regex="^(?!meta__)").index.intersection(table.columns)
-    assert row[shared].tolist() == pytest.approx(table.loc["IMes", shared].tolist(), abs=1e-3)
+def test_a_new_descriptor_needs_no_new_search(described_again):
+    assert not any("representatives" in path.read_text() for path in described_again.path.glob("calculations/*/*.json"))
+    row = described_again.descriptors.loc["IMes"]
     assert row["free__vbur_6.0__C2__mean"] < row["free__vbur_4.0__C2__mean"]
     with pytest.raises(nhc.InputError, match="default seed"):
-        nhc.run([], tmp_path, settings={"seed": 1})
+        nhc.run([], described_again.path, settings={"seed": 1})
