@@ -59,7 +59,7 @@ def test_conformers_then_sterics(tmp_path):
     size = len(built("IiPr", "trans").geometry)
     energies = [float(line) for line in path.read_text().splitlines()[1 :: size + 2]]
     assert len(energies) > 2
-    assert energies == sorted(energies)
+    assert energies == sorted(energies) and energies[-1] < 0  # or `nhc run --ensemble` would not take them as energies
     pd = size - 11
     result = command(
         "sterics", path, "--center", pd, "--exclude", f"{pd + 1}-{size}", "--convention", "sambvca", "--json"

@@ -67,7 +67,9 @@ def search(
             last_find = hop
         elif hop - last_find > _PATIENCE_PER_MOVE * flexibility:
             break
-    return low_and_distinct(hopper.found, species, window)
+    # Our force field's zero is arbitrary, and readers of an ensemble know a total energy by its minus sign.
+    zero = len(start.geometry) if is_fitted else 0
+    return [Conformer(each.geometry, each.energy - zero) for each in low_and_distinct(hopper.found, species, window)]
 
 
 class _Hopper:
