@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 #: The atoms of a complex, the CPU seconds of the four species of its ligand, and the power that they grow with.
-_XTB_LIGAND = (77, 70.0, 3.3)
+_XTB_LIGAND = (77, 35.0, 2.6)
 
 
 class Cost(NamedTuple):
